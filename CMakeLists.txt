@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(kernfit VERSION 0.1.0 LANGUAGES CXX)
+
+option(KERNFIT_TESTS "Build the tests" OFF)
+option(KERNFIT_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${KERNFIT_WERROR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers
+                      -ffunction-sections -fdata-sections)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # Clang 19 reports a deprecated call inside libstdc++ 12's own stable_sort.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
+
+include(cmake/Libraries.cmake)
+add_subdirectory(src)
+if(KERNFIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

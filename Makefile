@@ -1,0 +1,51 @@
+# NVIDIA's tools come from PATH. Those that are absent are installed here.
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+# Where NVIDIA's libraries are, for `make bench` and `make agreement`.
+CUDA_LIBS ?= /usr/local/cuda/lib64
+
+.PHONY: all demo test lint format bench agreement clean
+
+all: build/build.ninja
+	cmake --build build --target kernfit
+
+build/build.ninja:
+	scripts/install_packages.sh build
+	cmake --preset default
+
+demo: all
+	scripts/install_cuda_tools.sh
+	mkdir -p build/demo
+	nvcc -rdc=true -arch=sm_86 -dlink -fatbin examples/linked_callee/*.cu -o build/demo/render.fatbin
+	build/kernfit report build/demo/render.fatbin
+	@echo
+	build/kernfit check build/demo/render.fatbin --kernel render_called --gpu rtx3080 --block 1024 \
+	  --shared 64K --opt-in; test $$? -eq 1
+
+build/tests-ready: build/build.ninja scripts/install_packages.sh scripts/install_cuda_tools.sh
+	scripts/install_packages.sh test
+	scripts/install_cuda_tools.sh older
+	cmake --preset default -DKERNFIT_TESTS=ON
+	touch $@
+
+test: build/tests-ready
+	cmake --build build
+	ctest --test-dir build --output-on-failure -j $$(nproc)
+
+lint: build/tests-ready
+	scripts/install_packages.sh lint
+	scripts/lint.sh
+
+format:
+	git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format-19 -i
+
+bench: all
+	scripts/install_packages.sh bench
+	scripts/install_cuda_tools.sh
+	bench/libraries.py $(CUDA_LIBS)
+
+agreement: all
+	scripts/install_cuda_tools.sh
+	bench/agreement.py $(CUDA_LIBS)
+
+clean:
+	rm -rf build

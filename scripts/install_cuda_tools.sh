@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Installs NVIDIA's wheels into .tools for each tool that is not on PATH.
+# With "older", also the ptxas of earlier toolkits, whose cubins the tests read.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+PATH=$PATH:$tools/bin
+mkdir -p "$tools/bin"
+
+install_wheels() {
+  local folder=$1
+  shift
+  if [[ ! -x $tools/venv/bin/pip ]]; then
+    scripts/install_packages.sh cuda
+    python3 -m venv "$tools/venv"
+  fi
+  "$tools/venv/bin/pip" install -q --disable-pip-version-check --no-deps --upgrade --target "$tools/$folder" "$@"
+}
+
+# nvcc finds its parts by its own path, so a symbolic link would not do.
+expose() {
+  printf '#!/bin/sh\nexec "%s" "$@"\n' "$tools/$1/nvidia/cu13/bin/$2" >"$tools/bin/$2"
+  chmod +x "$tools/bin/$2"
+}
+
+if ! command -v nvcc >/dev/null; then
+  install_wheels toolkit nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 \
+    nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+  ln -sfn lib "$tools/toolkit/nvidia/cu13/lib64"
+  for tool in nvcc ptxas nvlink; do expose toolkit "$tool"; done
+fi
+for tool in cuobjdump nvdisasm; do
+  if ! command -v "$tool" >/dev/null; then
+    install_wheels "$tool" "nvidia-cuda-$tool==13.2.86"
+    ln -sf "$tools/$tool/nvidia/cu13/bin/$tool" "$tools/bin/$tool"
+  fi
+done
+
+[[ ${1:-} == older ]] || exit 0
+for release in 11.8.89 12.1.105 12.9.86; do
+  name=ptxas-${release%.*}
+  if [[ ! -x $tools/bin/$name ]]; then
+    install_wheels "$name" "nvidia-cuda-nvcc-cu${release%%.*}==$release"
+    ln -sf "$tools/$name/nvidia/cuda_nvcc/bin/ptxas" "$tools/bin/$name"
+  fi
+done

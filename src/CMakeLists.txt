@@ -1,0 +1,23 @@
+# One target for each folder. scripts/check_layers.py holds the includes to the same order.
+function(layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+  add_library(kernfit_${name} STATIC ${sources})
+  target_include_directories(kernfit_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(kernfit_${name} ${ARGN})
+endfunction()
+
+layer(support PRIVATE llvm_parts fmt::fmt-header-only)
+layer(model PUBLIC kernfit_support)
+layer(read PUBLIC kernfit_model PRIVATE llvm_parts compression regex)
+layer(analyze PUBLIC kernfit_model)
+layer(load PUBLIC kernfit_read PRIVATE llvm_parts archives)
+layer(render PUBLIC kernfit_model PRIVATE llvm_parts)
+layer(cli PUBLIC kernfit_analyze kernfit_load kernfit_render PRIVATE llvm_parts CLI11::CLI11)
+target_compile_definitions(kernfit_cli PRIVATE KERNFIT_VERSION="${PROJECT_VERSION}")
+
+add_executable(kernfit cli/main.cpp)
+target_link_libraries(kernfit PRIVATE kernfit_cli)
+if(LINUX)
+  target_link_options(kernfit PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
+endif()

@@ -1,0 +1,105 @@
+#include "analyze/call_graph.h"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "support/format.h"
+
+namespace kernfit {
+
+std::vector<const Function*> reachable(const Function& root) {
+  std::vector<const Function*> found{&root};
+  if (root.calls.empty()) return found;
+  std::unordered_set<const Function*> seen{&root};
+  for (size_t next = 0; next < found.size(); ++next) {
+    for (const Call& call : found[next]->calls) {
+      if (call.target != nullptr && seen.insert(call.target).second) found.push_back(call.target);
+    }
+  }
+  return found;
+}
+
+std::vector<const Function*> call_path(const Function& from, const Function& to) {
+  std::unordered_map<const Function*, const Function*> first_caller;
+  for (const Function* caller : reachable(from)) {
+    for (const Call& call : caller->calls) first_caller.try_emplace(call.target, caller);
+  }
+  if (!first_caller.contains(&to)) return {};
+  std::vector<const Function*> path{&to};
+  while (path.size() == 1 || path.back() != &from) path.push_back(first_caller[path.back()]);
+  std::ranges::reverse(path);
+  return path;
+}
+
+std::vector<const Function*> register_path(const Function& kernel) {
+  if (kernel.register_source == nullptr) return {&kernel};
+  return call_path(kernel, *kernel.register_source);
+}
+
+std::vector<const Function*> stack_path(const Function& function) {
+  std::vector<const Function*> path;
+  for (const Function* step = &function; step != nullptr; step = step->stack_callee) path.push_back(step);
+  return path;
+}
+
+std::string path_text(const std::vector<const Function*>& path) {
+  constexpr size_t shown_at_each_end = 4;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < path.size(); ++i) {
+    if (i < shown_at_each_end || i + shown_at_each_end >= path.size()) {
+      names.push_back(path[i]->name.brief());
+    } else if (i == shown_at_each_end) {
+      names.push_back(formatted("({} more)", path.size() - 2 * shown_at_each_end));
+    }
+  }
+  return joined(names, " -> ");
+}
+
+// Tarjan's algorithm for strongly connected components.
+void for_each_cycle_group(const std::vector<std::vector<uint32_t>>& callees,
+                          const std::function<void(std::span<const uint32_t>)>& visit) {
+  constexpr uint32_t unseen = 0;
+  constexpr uint32_t visited = std::numeric_limits<uint32_t>::max();
+  struct Step {
+    uint32_t node;
+    uint32_t order;
+    size_t next_callee;
+    size_t left_before;
+  };
+  std::vector<uint32_t> lowest(callees.size(), unseen);
+  std::vector<Step> walk;
+  std::vector<uint32_t> left;
+  uint32_t entered = 0;
+  const auto enter = [&](uint32_t node) {
+    lowest[node] = ++entered;
+    walk.push_back({node, entered, 0, left.size()});
+  };
+  for (uint32_t root = 0; root < callees.size(); ++root) {
+    if (lowest[root] == unseen) enter(root);
+    while (!walk.empty()) {
+      Step& step = walk.back();
+      if (step.next_callee < callees[step.node].size()) {
+        const uint32_t callee = callees[step.node][step.next_callee];
+        if (lowest[callee] == unseen) {
+          enter(callee);
+        } else {
+          lowest[step.node] = std::min(lowest[step.node], lowest[callee]);
+          ++step.next_callee;
+        }
+        continue;
+      }
+      left.push_back(step.node);
+      if (lowest[step.node] == step.order) {
+        const auto group = std::span(left).subspan(step.left_before);
+        visit(group);
+        for (const uint32_t node : group) lowest[node] = visited;
+        left.resize(step.left_before);
+      }
+      walk.pop_back();
+    }
+  }
+}
+
+}  // namespace kernfit

@@ -1,0 +1,135 @@
+// A variable that several kernels reach has one offset for all of them. nvlink takes such variables
+// largest first, and overlays each on the first slot whose occupants share no kernel with it. A kernel's
+// private variables follow its last shared one, and the dynamic array follows those.
+#include "analyze/shared_layout.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "analyze/call_graph.h"
+#include "support/bytes.h"
+
+namespace kernfit {
+namespace {
+
+constexpr int64_t dynamic_alignment = 16;
+
+struct Variable {
+  const SharedVariable* definition = nullptr;
+  std::set<size_t> kernels;
+};
+
+struct Slot {
+  std::vector<const Variable*> variables;
+  std::set<size_t> kernels;
+  int64_t alignment = 1;
+};
+
+class Layout {
+ public:
+  explicit Layout(std::span<Module* const> modules) {
+    for (Module* module : modules) {
+      for (const SharedVariable& variable : module->shared_variables) {
+        if (variable.is_global && !variable.is_undefined) definitions_.try_emplace(variable.name, &variable);
+      }
+      for (Function& function : module->functions) {
+        if (function.is_kernel()) kernels_.push_back(&function);
+      }
+    }
+    ends_.resize(kernels_.size());
+    for (size_t kernel = 0; kernel < kernels_.size(); ++kernel) note_uses(kernel);
+  }
+
+  void run() {
+    std::ranges::stable_sort(variables_, std::greater(),
+                             [](const Variable& one) { return one.definition->size; });
+    place_common_variables();
+    std::ranges::stable_sort(variables_, std::greater(), [](const Variable& one) {
+      return std::pair(one.definition->alignment, -one.definition->size);
+    });
+    for (const Variable& variable : variables_) {
+      if (variable.kernels.size() != 1) continue;
+      int64_t& end = ends_[*variable.kernels.begin()];
+      end = round_up(end, variable.definition->alignment) + variable.definition->size;
+    }
+    place_dynamic_arrays();
+    for (size_t kernel = 0; kernel < kernels_.size(); ++kernel)
+      kernels_[kernel]->static_shared.value = ends_[kernel];
+  }
+
+ private:
+  void note_uses(size_t kernel) {
+    for (const Function* user : reachable(*kernels_[kernel])) {
+      for (const int index : user->shared_variables) {
+        const SharedVariable* variable = &user->module->shared_variables[static_cast<size_t>(index)];
+        if (variable->is_global && !variable->in_kernel) {
+          const auto defined = definitions_.find(variable->name);
+          if (defined == definitions_.end()) {
+            dynamic_users_[user].insert(kernel);
+            continue;
+          }
+          variable = defined->second;
+        }
+        const auto [found, added] = index_of_.try_emplace(variable, variables_.size());
+        if (added) variables_.push_back({variable, {}});
+        variables_[found->second].kernels.insert(kernel);
+      }
+    }
+  }
+
+  void place_common_variables() {
+    std::vector<Slot> slots;
+    for (const Variable& variable : variables_) {
+      if (variable.kernels.size() < 2) continue;
+      auto slot = std::ranges::find_if(slots, [&](const Slot& candidate) {
+        return std::ranges::none_of(variable.kernels,
+                                    [&](size_t kernel) { return candidate.kernels.contains(kernel); });
+      });
+      if (slot == slots.end()) slot = slots.emplace(slots.end());
+      slot->variables.push_back(&variable);
+      slot->kernels.insert(variable.kernels.begin(), variable.kernels.end());
+      slot->alignment = std::max(slot->alignment, variable.definition->alignment);
+    }
+    int64_t offset = 0;
+    for (const Slot& slot : slots) {
+      offset = round_up(offset, slot.alignment);
+      for (const Variable* variable : slot.variables) {
+        for (const size_t kernel : variable->kernels) ends_[kernel] = offset + variable->definition->size;
+      }
+      offset += slot.variables.front()->definition->size;
+    }
+  }
+
+  // A function has one address for the dynamic array, which must clear the static data of all its kernels.
+  void place_dynamic_arrays() {
+    for (bool moved = true; moved;) {
+      moved = false;
+      for (const auto& [user, kernels] : dynamic_users_) {
+        int64_t start = 0;
+        for (const size_t kernel : kernels)
+          start = std::max(start, round_up(ends_[kernel], dynamic_alignment));
+        for (const size_t kernel : kernels) moved |= std::exchange(ends_[kernel], start) != start;
+      }
+    }
+  }
+
+  std::unordered_map<Name, const SharedVariable*> definitions_;
+  std::vector<Function*> kernels_;
+  std::vector<int64_t> ends_;
+  std::vector<Variable> variables_;
+  std::unordered_map<const SharedVariable*, size_t> index_of_;
+  std::map<const Function*, std::set<size_t>> dynamic_users_;
+};
+
+}  // namespace
+
+void lay_out_shared_memory(std::span<Module* const> modules) {
+  if (std::ranges::any_of(modules, [](const Module* module) { return !module->shared_variables.empty(); })) {
+    Layout(modules).run();
+  }
+}
+
+}  // namespace kernfit

@@ -1,0 +1,77 @@
+#include "cli/io.h"
+
+#include <llvm/Support/Process.h>
+#ifndef _WIN32
+#include <sys/ioctl.h>
+#endif
+
+#include "analyze/link.h"
+#include "load/load.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace kernfit {
+namespace {
+
+Terminal standard_output_terminal() {
+  using llvm::sys::Process;
+  Terminal terminal{
+      .width = static_cast<size_t>(std::max<int64_t>(to_integer(environment("COLUMNS")).value_or(0), 0)),
+      .colour = Process::StandardOutHasColors() && environment("NO_COLOR").empty()};
+  if (terminal.width == 0) terminal.width = Process::StandardOutColumns();
+#ifndef _WIN32
+  // LLVM asks only the environment on POSIX systems.
+  if (winsize size{}; terminal.width == 0 && ioctl(1, TIOCGWINSZ, &size) == 0) terminal.width = size.ws_col;
+#endif
+  return terminal;
+}
+
+}  // namespace
+
+const Program* load_program(const Arguments& arguments) {
+  LoadOptions options{.kernels = arguments.scope.kernels};
+  for (const Gpu* gpu : arguments.scope.gpus) options.gpus.push_back(gpu->arch());
+  static auto& program = *new Program;
+  program = load_inputs(arguments.inputs, options);
+  if (unmatched_pattern(program, options.kernels) != nullptr) {
+    // The names that were skipped are needed after all, to suggest one.
+    options.kernels.clear();
+    program = load_inputs(arguments.inputs, options);
+  }
+  for (const std::string& error : program.errors) print_error(error);
+  if (!program.has_cuda()) {
+    if (!program.errors.empty()) return nullptr;
+    fail(
+        "{}: no CUDA code found. Give the object, library or program that holds the kernels; `ldd` lists "
+        "those that a program loads",
+        listed(arguments.inputs));
+  }
+  require_matches(program, arguments.scope.kernels);
+  link(program);
+  return &program;
+}
+
+void print_result(const Arguments& arguments, const RecordList& records,
+                  const std::function<Document()>& document) {
+  const bool to_file = !arguments.output.empty() && arguments.output != "-";
+  const auto produce = [&](const Sink& sink) {
+    switch (arguments.format) {
+      case Format::json: write_json(records, sink); break;
+      case Format::csv: write_csv(records, sink); break;
+      case Format::markdown: sink(to_markdown(document())); break;
+      case Format::table:
+        sink(to_terminal(document(), to_file ? Terminal() : standard_output_terminal()));
+        break;
+    }
+  };
+  if (!to_file) return produce(write_standard_output);
+  for (const std::string& input : arguments.inputs) {
+    if (std::error_code error; fs::equivalent(input, arguments.output, error))
+      fail("{}: -o would overwrite this input", input);
+  }
+  write_file(arguments.output, produce);
+}
+
+void print_error(std::string_view message) { write_standard_error("kernfit: " + printable(message) + '\n'); }
+
+}  // namespace kernfit

@@ -1,0 +1,18 @@
+// What every command does before and after its own work.
+#pragma once
+
+#include "cli/arguments.h"
+#include "render/document.h"
+#include "render/records.h"
+
+namespace kernfit {
+
+// The inputs, loaded and linked. It lasts until the process ends, as freeing it would only cost time.
+// Null where nothing could be read; the errors are printed either way.
+const Program* load_program(const Arguments& arguments);
+
+void print_result(const Arguments& arguments, const RecordList& records,
+                  const std::function<Document()>& document);
+void print_error(std::string_view message);
+
+}  // namespace kernfit

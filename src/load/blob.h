@@ -1,0 +1,29 @@
+#pragma once
+
+#include "load/load.h"
+#include "support/files.h"
+
+namespace kernfit {
+
+// The bytes of a file, or of a member of an archive.
+struct Blob {
+  Bytes bytes;
+  Place place;
+  const MappedFile* mapping = nullptr;
+  int depth = 0;  // How many archives it is inside.
+
+  // Keeps resident memory small while a large file is read.
+  void release(Bytes part) const {
+    if (mapping != nullptr) mapping->release(part);
+  }
+};
+
+// Nothing for a kind of file that cannot hold CUDA code.
+std::optional<Program> load_blob(const Blob& blob, const LoadOptions& options);
+
+// Runs `load` for each index in parallel, and joins the results in order.
+Program load_each(size_t count, const std::function<Program(size_t)>& load);
+// Turns an error into a program that holds only its message.
+Program or_error(const std::string& input, const std::function<Program()>& load);
+
+}  // namespace kernfit

@@ -1,0 +1,202 @@
+#include "support/name.h"
+
+#include <llvm/ADT/CachedHashString.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/Allocator.h>
+#include <llvm/Support/StringSaver.h>
+
+#include <array>
+#include <memory>
+#include <mutex>
+
+#include "support/bytes.h"
+#include "support/text.h"
+
+namespace kernfit {
+
+struct Name::Entry {
+  std::string_view mangled;
+  // Worked out on first use: most commands show few of the names that they read.
+  mutable std::once_flag demangled_once;
+  mutable std::string demangled;
+  mutable std::string_view qualified;
+  mutable std::string_view bare;
+};
+
+namespace {
+
+// LLVM's demangler recurses on nested types, so a longer name could overflow the stack.
+constexpr size_t longest_demangled_symbol = 16384;
+
+struct Shard {
+  std::mutex mutex;
+  llvm::BumpPtrAllocator memory;
+  llvm::DenseMap<llvm::CachedHashStringRef, const Name::Entry*> entries;
+};
+
+// -rdc puts "__nv_static_<n>__<n characters of file id>_" before a symbol with internal linkage.
+std::string_view without_static_prefix(std::string_view symbol) {
+  llvm::StringRef rest = symbol;
+  size_t length = 0;
+  if (!rest.consume_front("__nv_static_") || rest.consumeInteger(10, length)) return symbol;
+  return length < rest.size() && length + 2 < rest.size() ? std::string_view(rest.drop_front(length + 2))
+                                                          : symbol;
+}
+
+// ptxas calls its copies of a function "<symbol>$<n>".
+std::string_view without_clone_suffix(std::string_view symbol) {
+  const size_t mark = symbol.rfind('$');
+  return mark != std::string_view::npos && mark > 0 && to_integer(symbol.substr(mark + 1))
+             ? symbol.substr(0, mark)
+             : symbol;
+}
+
+// Rewrites each "<length><marker>..." identifier, whose tail is a hash of the file's path and content.
+std::string with_identifier_replaced(std::string_view symbol, std::string_view marker, std::string_view by) {
+  std::string out;
+  for (size_t at = 0; (at = symbol.find(marker)) != std::string_view::npos;) {
+    // The digits before it may begin with the end of the previous identifier.
+    size_t digits = 0;
+    size_t length = 0;
+    while (length < marker.size() && digits < std::min<size_t>(at, 3) && is_digit(symbol[at - digits - 1])) {
+      ++digits;
+      length = static_cast<size_t>(to_integer(symbol.substr(at - digits, digits)).value_or(0));
+    }
+    if (at >= 3 && digits == 2 && symbol[at - 3] == '1' && !contains(symbol.substr(at, length), "_cu")) {
+      ++digits;
+      length += 100;
+    }
+    const bool valid = length >= marker.size() && length <= symbol.size() - at;
+    out += valid ? std::string(symbol.substr(0, at - digits)).append(by) : symbol.substr(0, at + 1);
+    symbol.remove_prefix(at + (valid ? length : 1));
+  }
+  return out.append(symbol);
+}
+
+// Skips the symbol of an operator, whose brackets do not pair.
+size_t after_operator(std::string_view text, size_t at) {
+  at += std::string_view("operator").size();
+  if (text.substr(at).starts_with("()")) return at + 2;
+  for (const std::string_view symbol : {"<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">"}) {
+    if (text.substr(at).starts_with(symbol)) return at + symbol.size();
+  }
+  return at;
+}
+
+bool is_operator_at(std::string_view text, size_t at) {
+  return text[at] == 'o' && text.substr(at).starts_with("operator") && (at == 0 || !is_word(text[at - 1])) &&
+         (at + 8 == text.size() || !is_word(text[at + 8]));
+}
+
+std::string_view without_parameters(std::string_view signature) {
+  int depth = 0;
+  for (size_t at = signature.rfind(')') + 1; at-- > 0;) {
+    depth += static_cast<int>(signature[at] == ')') - static_cast<int>(signature[at] == '(');
+    if (depth == 0) return at > 0 ? signature.substr(0, at) : signature;
+  }
+  return signature;
+}
+
+void find_name_parts(const Name::Entry& entry) {
+  const std::string_view text = without_parameters(entry.demangled);
+  size_t start = 0;
+  size_t last_part = 0;
+  size_t last_part_end = std::string_view::npos;
+  int depth = 0;
+  bool in_operator = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (is_operator_at(text, at)) {
+      in_operator |= depth == 0;
+      at = after_operator(text, at) - 1;
+    } else if (c == '<' || c == '(' || c == '{') {
+      if (depth++ == 0 && c == '<') last_part_end = std::min(last_part_end, at);
+    } else if (c == '>' || c == ')' || c == '}') {
+      depth = std::max(depth - 1, 0);
+    } else if (depth == 0 && (c == ':' || (c == ' ' && !in_operator))) {
+      if (c == ' ') start = at + 1;
+      last_part = at + 1;
+      last_part_end = std::string_view::npos;
+    }
+  }
+  entry.qualified = text.substr(start);
+  entry.bare = text.substr(last_part, last_part_end - last_part);
+}
+
+const Name::Entry& demangle(const Name::Entry& entry) {
+  std::call_once(entry.demangled_once, [&] {
+    const std::string_view symbol = without_clone_suffix(without_static_prefix(entry.mangled));
+    entry.demangled = symbol;
+    if (symbol.starts_with("_Z") && symbol.size() <= longest_demangled_symbol) {
+      const std::string plain = with_identifier_replaced(symbol, "_INTERNAL_", "9_INTERNAL");
+      const std::unique_ptr<char, decltype(&std::free)> text(llvm::itaniumDemangle(plain), &std::free);
+      if (text) entry.demangled = text.get();
+      if (plain.size() != symbol.size()) entry.demangled = replaced(entry.demangled, "_INTERNAL::", "");
+    }
+    find_name_parts(entry);
+  });
+  return entry;
+}
+
+}  // namespace
+
+Name::Name(std::string_view mangled) {
+  if (mangled.empty()) return;
+  static auto& shards = *new std::array<Shard, 64>;  // Never destroyed: names outlive everything.
+  const uint64_t hash = hash_bytes(mangled);
+  Shard& shard = shards[(hash >> 32) % shards.size()];
+  const std::scoped_lock lock(shard.mutex);
+  entry_ = shard.entries.lookup({mangled, static_cast<uint32_t>(hash)});
+  if (entry_ != nullptr) return;
+  auto* entry = new (shard.memory) Entry;
+  entry->mangled = llvm::StringSaver(shard.memory).save(llvm::StringRef(mangled));
+  entry_ = shard.entries[{entry->mangled, static_cast<uint32_t>(hash)}] = entry;
+}
+
+std::string_view Name::mangled() const { return empty() ? "" : entry_->mangled; }
+std::string_view Name::demangled() const {
+  return empty() ? "" : std::string_view(demangle(*entry_).demangled);
+}
+std::string_view Name::qualified() const { return empty() ? "" : demangle(*entry_).qualified; }
+std::string_view Name::bare() const { return empty() ? "" : demangle(*entry_).bare; }
+
+std::string Name::brief(size_t width) const {
+  std::string text = replaced(qualified(), "(anonymous namespace)::", "");
+  if (text.size() > width) text = qualified().substr(static_cast<size_t>(bare().data() - qualified().data()));
+  return elided(text, width);
+}
+
+Name Name::stable() const {
+  const std::string_view symbol = without_clone_suffix(without_static_prefix(mangled()));
+  if (!contains(symbol, "_GLOBAL__N_") && !contains(symbol, "_INTERNAL_")) {
+    return symbol.size() == mangled().size() ? *this : Name(symbol);
+  }
+  return Name(with_identifier_replaced(with_identifier_replaced(symbol, "_GLOBAL__N_", "12_GLOBAL__N_1"),
+                                       "_INTERNAL_", "9_INTERNAL"));
+}
+
+bool Name::is_builtin() const {
+  return mangled().starts_with("__internal_") || mangled().starts_with("__cuda_");
+}
+
+std::string without_template_arguments(std::string_view name) {
+  std::string out;
+  int depth = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    if (is_operator_at(name, at)) {
+      const size_t end = after_operator(name, at);
+      if (depth == 0) out += name.substr(at, end - at);
+      at = end - 1;
+    } else if (name[at] == '<') {
+      ++depth;
+    } else if (name[at] == '>' && depth > 0) {
+      --depth;
+    } else if (depth == 0) {
+      out += name[at];
+    }
+  }
+  return out;
+}
+
+}  // namespace kernfit

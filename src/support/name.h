@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace kernfit {
+
+// A symbol. Libraries repeat each one for every architecture, so it is stored and demangled once for
+// the life of the process, and a Name is a pointer to that.
+class Name {
+ public:
+  Name() = default;
+  explicit Name(std::string_view mangled);
+
+  bool empty() const { return entry_ == nullptr; }
+  std::string_view mangled() const;
+  // "void ns::scale<float>(float*)"
+  std::string_view demangled() const;
+  // "ns::scale<float>"
+  std::string_view qualified() const;
+  // "scale"
+  std::string_view bare() const;
+  // The qualified name, cut down to about `width` characters.
+  std::string brief(size_t width = 64) const;
+  // The mangled name without what differs between builds: file hashes and clone numbers.
+  Name stable() const;
+  // Whether the toolkit supplies this function, such as the slow path of a division.
+  bool is_builtin() const;
+
+  bool operator==(const Name&) const = default;
+  size_t hash() const { return std::hash<const void*>()(entry_); }
+
+  struct Entry;
+
+ private:
+  const Entry* entry_ = nullptr;
+};
+
+// "ns::scale<float>" -> "ns::scale"
+std::string without_template_arguments(std::string_view name);
+
+}  // namespace kernfit
+
+template <>
+struct std::hash<kernfit::Name> {
+  size_t operator()(const kernfit::Name& name) const { return name.hash(); }
+};
