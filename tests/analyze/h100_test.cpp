@@ -1,7 +1,10 @@
 // The answers that an H100's driver gave, replayed against the model.
+#include <set>
+
 #include "analyze/occupancy.h"
 #include "analyze/verdict.h"
 #include "harness/workshop.h"
+#include "support/format.h"
 
 namespace kernfit {
 namespace {
@@ -74,11 +77,19 @@ TEST_F(H100, CurandAttributes) {
     GTEST_SKIP() << "the recording is of cuRAND 10.4.0.35";
   const Program program = load_linked({library.string()});
   const Selection selection = select(program, {.gpus = {&find_gpu("h100")}});
+  // Several cubins of the library define kernels of the same name, so the copies are matched as a set.
+  std::multiset<std::string> ours;
+  for (const Row& row : selection.rows) {
+    const Function& kernel = *row.function;
+    if (!kernel.is_kernel()) continue;
+    ours.insert(formatted("{},{},{},{},{}\n", kernel.name.mangled(), kernel.registers.value,
+                          kernel.static_shared.value, kernel.stack.value, row.max_threads.value_or(0)));
+  }
   for (const CsvRow& driver : recorded("libcurand.csv")) {
-    const auto row = std::ranges::find(selection.rows, Name(driver.at("kernel")),
-                                       [](const Row& one) { return one.function->name; });
-    ASSERT_NE(row, selection.rows.end()) << driver.at("kernel");
-    expect_attributes(*row, driver);
+    const std::string line =
+        formatted("{},{},{},{},{}\n", driver.at("kernel"), driver.at("registers"), driver.at("static_shared"),
+                  driver.at("local"), driver.at("max_threads"));
+    EXPECT_TRUE(ours.extract(line)) << line;
   }
 }
 

@@ -1,0 +1,37 @@
+#include <gtest/gtest.h>
+
+#include "support/pattern.h"
+
+namespace kernfit {
+namespace {
+
+TEST(Name, SplitsIntoItsParts) {
+  const Name name("_ZN5quill11fold_scoresILi128EdEEvPT0_PKS1_i");
+  EXPECT_EQ(name.qualified(), "quill::fold_scores<128, double>");
+  EXPECT_EQ(name.bare(), "fold_scores");
+  EXPECT_EQ(Name("_ZNK3VecltERKS_").qualified(), "Vec::operator<");
+  EXPECT_EQ(Name("_ZNK3VecclEi").bare(), "operator()");
+  EXPECT_EQ(Name("plain_c").bare(), "plain_c");
+}
+
+TEST(Name, HidesWhatTheCompilerAdds) {
+  EXPECT_EQ(Name("__nv_static_25__2e6a4a6e_7_anon_cu__Z1fv__Z4statPi").demangled(), "stat(int*)");
+  EXPECT_EQ(Name("_ZN34_INTERNAL_2e6a4a6e_7_anon_cu__Z1fv4sdevEPi").demangled(), "sdev(int*)");
+  EXPECT_EQ(Name("_Z3midPfi$7").demangled(), "mid(float*, int)");
+  EXPECT_EQ(Name("_ZN36_GLOBAL__N__2e6a4a6e_7_anon_cu__Z1fv6hiddenEPi").stable(),
+            Name("_ZN37_GLOBAL__N__00000000_8_other_cu__Z1fv6hiddenEPi").stable());
+}
+
+TEST(Pattern, MatchesWholeNamesAndGlobs) {
+  const Name name("_ZN5quill11fold_scoresILi128EdEEvPT0_PKS1_i");
+  for (const char* text :
+       {"fold_scores", "quill::fold_scores", "quill::fold_scores<128,double>", "fold_scores<128, double>",
+        "fold_*", "*double*", "_ZN5quill11fold_scoresILi128EdEEvPT0_PKS1_i"}) {
+    EXPECT_TRUE(Pattern(text).matches(name)) << text;
+  }
+  for (const char* text : {"fold", "scores", "other::fold_scores", "fold_scores<64, double>"})
+    EXPECT_FALSE(Pattern(text).matches(name)) << text;
+}
+
+}  // namespace
+}  // namespace kernfit
