@@ -1,6 +1,7 @@
 // A variable that several kernels reach has one offset for all of them. nvlink takes such variables
 // largest first, and overlays each on the first slot whose occupants share no kernel with it. A kernel's
-// private variables follow its last shared one, and the dynamic array follows those.
+// private variables follow its last shared one, and the dynamic array follows those. A variable that no
+// kernel reaches still widens the first slot.
 #include "analyze/shared_layout.h"
 
 #include <algorithm>
@@ -41,6 +42,13 @@ class Layout {
     }
     ends_.resize(kernels_.size());
     for (size_t kernel = 0; kernel < kernels_.size(); ++kernel) note_uses(kernel);
+    for (const Module* module : modules) {
+      for (const SharedVariable& variable : module->shared_variables) {
+        const bool is_kept =
+            !variable.is_undefined && (!variable.is_global || definitions_[variable.name] == &variable);
+        if (is_kept && !index_of_.contains(&variable)) variables_.push_back({&variable, {}});
+      }
+    }
   }
 
   void run() {
@@ -83,7 +91,7 @@ class Layout {
   void place_common_variables() {
     std::vector<Slot> slots;
     for (const Variable& variable : variables_) {
-      if (variable.kernels.size() < 2) continue;
+      if (variable.kernels.size() == 1) continue;
       auto slot = std::ranges::find_if(slots, [&](const Slot& candidate) {
         return std::ranges::none_of(variable.kernels,
                                     [&](size_t kernel) { return candidate.kernels.contains(kernel); });

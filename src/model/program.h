@@ -24,7 +24,7 @@ struct SharedVariable {
   Name name;
   int64_t size = 0;
   int64_t alignment = 1;
-  uint32_t order = 0;         // Of its symbol, which breaks ties in the layout.
+
   bool is_global = false;     // Other units can name it.
   bool is_undefined = false;  // Defined in another unit, or the dynamic shared array.
   bool in_kernel = false;     // Declared in a kernel's own body.

@@ -1,6 +1,7 @@
 #include "read/code_scan.h"
 
 #include <array>
+#include <utility>
 
 #include "read/instruction.h"
 
@@ -17,6 +18,7 @@ enum Operation : uint32_t {
   add = 0x035,
   vector_add = 0x036,
 };
+constexpr uint32_t load_constant = 0xb82;
 constexpr uint32_t register_operand = 1;
 constexpr uint32_t immediate_operand = 4;
 
@@ -39,6 +41,10 @@ class StackPointer {
     const bool is_add = operation == add3 || operation == add || operation == vector_add;
     const bool is_move = operation == move || (operation == multiply_add &&
                                                instruction.first_source() == Instruction::zero_register);
+    if (!std::exchange(written_, true)) {
+      loaded_ = instruction.opcode() == load_constant ||
+                (is_move && operand != register_operand && operand != immediate_operand);
+    }
     if (is_move) {
       moved_ |= operand == register_operand;
     } else if (is_add && from_itself && operand == immediate_operand) {
@@ -51,6 +57,7 @@ class StackPointer {
     }
   }
 
+  bool loaded() const { return loaded_; }
   int64_t frame() const { return frame_ + (computed_ ? 0 : realignment_); }
   // A function that realigned its stack restores the pointer by a move.
   bool dynamic() const { return computed_ || (moved_ && realignment_ == 0); }
@@ -58,6 +65,8 @@ class StackPointer {
  private:
   int64_t frame_ = 0;
   int64_t realignment_ = 0;
+  bool written_ = false;
+  bool loaded_ = false;
   bool moved_ = false;
   bool computed_ = false;
 };
@@ -87,6 +96,7 @@ CodeScan scan_code(Bytes section, uint64_t begin, uint64_t end, int sm) {
       stack_pointer.note_write(instruction);
     }
   }
+  scan.loads_stack_pointer = stack_pointer.loaded();
   scan.frame = stack_pointer.frame();
   scan.dynamic_stack = stack_pointer.dynamic();
   return scan;

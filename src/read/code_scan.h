@@ -10,6 +10,7 @@ namespace kernfit {
 // What one function's instructions say about its stack and calls.
 struct CodeScan {
   int64_t frame = 0;
+  bool loads_stack_pointer = false;  // From a constant, before any other write to it.
   bool dynamic_stack = false;
   bool calls_indirectly = false;
   std::vector<uint64_t> call_targets;  // Offsets in the same section.

@@ -1,6 +1,7 @@
 #include "read/cubin_code.h"
 
 #include <algorithm>
+#include <set>
 
 #include "read/code_scan.h"
 #include "read/instruction.h"
@@ -41,13 +42,15 @@ class TextReader {
     }
   }
 
-  void read(const std::map<CodeAddress, int64_t>& saved_registers) {
+  void read(const SavedRegisters& saved_registers) {
     std::vector<CodeScan> scans;
     scans.reserve(bodies_.size());
     for (const Body& body : bodies_) scans.push_back(scan_code(code_, body.begin, body.end, layout_.arch.sm));
     for (size_t i = 0; i < functions_.size(); ++i) {
       if (functions_.size() > 1) functions_[i].frame = Figure::exact(scans[i].frame);
-      if (scans[i].dynamic_stack) functions_[i].unbounded = Unbounded::dynamic_allocation;
+      // Kernels written in assembly have no stack, and use its register like any other.
+      const bool has_stack = scans[i].loads_stack_pointer || !functions_[i].is_kernel();
+      if (has_stack && scans[i].dynamic_stack) functions_[i].unbounded = Unbounded::dynamic_allocation;
     }
     read_calls(scans);
     const std::vector<uint32_t> marks = spill_marks(text_);
@@ -100,12 +103,18 @@ class TextReader {
     return scan_code(code_, after_marks, code_.size(), layout_.arch.sm).frame_accesses >= spill_marks_wrap;
   }
 
-  void count_marked_spills(const std::vector<uint32_t>& marks,
-                           const std::map<CodeAddress, int64_t>& saved_registers) {
+  void count_marked_spills(const std::vector<uint32_t>& marks, const SavedRegisters& saved_registers) {
     for (size_t i = 0; i < functions_.size(); ++i) {
       const auto saved = saved_registers.find({text_.index, bodies_[i].begin});
-      functions_[i].spill_stores = functions_[i].spill_loads =
-          Figure::exact(saved == saved_registers.end() || functions_[i].is_kernel() ? 0 : saved->second);
+      std::set<uint32_t> numbers;
+      if (saved != saved_registers.end() && !functions_[i].is_kernel()) {
+        for (const RegisterSave& save : saved->second) {
+          // A spilled return address is listed here too, and its marks already count it.
+          if (!std::ranges::binary_search(marks, bodies_[i].begin + save.store, std::less<uint64_t>()))
+            numbers.insert(save.number);
+        }
+      }
+      functions_[i].spill_stores = functions_[i].spill_loads = Figure::exact(std::ssize(numbers) * 4);
     }
     for (const uint32_t offset : marks) {
       // Spills to shared memory are marked too, and ptxas leaves them out of its bytes.
@@ -143,8 +152,7 @@ void read_code(const CubinFile& file, const CubinLayout& layout, Module& module)
     return !function.is_kernel() &&
            (function.within.empty() || !function.name.mangled().starts_with("__cuda_"));
   });
-  const auto saved_registers =
-      decoded && may_save ? read_saved_register_bytes(file) : std::map<CodeAddress, int64_t>();
+  const auto saved_registers = decoded && may_save ? read_saved_registers(file) : SavedRegisters();
   for (const TextSection& text : layout.texts) {
     TextReader reader(file, layout, text, module);
     if (decoded) {

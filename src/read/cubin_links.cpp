@@ -20,7 +20,8 @@ class LinkReader {
     if (graph != nullptr) read_call_graph(file_.data(*graph));
     for (const TextSection& text : layout_.texts) {
       Function& owner = module_.functions[text.first_body];
-      for_each_attribute(text.attributes, [&](const Attribute& attribute) {
+      // Beside a call graph this list also names functions that only a table refers to.
+      for_each_attribute(graph == nullptr ? text.attributes : Bytes(), [&](const Attribute& attribute) {
         for (size_t i = 0; attribute.id == AttributeId::external_callees && i < attribute.words(); ++i) {
           owner.calls.push_back(call_to(attribute.word(i)));
         }
@@ -90,7 +91,7 @@ class LinkReader {
           {.name = Name(symbol.name),
            .size = static_cast<int64_t>(symbol.size & 0xffffffff),
            .alignment = std::max<int64_t>(static_cast<int64_t>(symbol.value & 0xffffff), 1),
-           .order = index,
+
            .is_global = symbol.binding != 0,
            .is_undefined = symbol.section == 0,
            .in_kernel = file_.section(symbol.section).name.starts_with(".nv.shared.")});

@@ -2,22 +2,23 @@
 
 #include <llvm/BinaryFormat/Dwarf.h>
 
-#include <bitset>
+#include "read/instruction.h"
 
 namespace kernfit {
 namespace {
 
-int64_t count_saved_registers(Cursor program) {
+std::vector<RegisterSave> find_saves(Cursor program) {
   using namespace llvm::dwarf;
-  std::bitset<256> saved;
+  std::vector<RegisterSave> saves;
+  uint64_t offset = 0;
   while (!program.done()) {
     const auto opcode = program.read<uint8_t>();
     switch (opcode) {
       case DW_CFA_nop: break;
-      case DW_CFA_advance_loc4: program.take(4); break;
+      case DW_CFA_advance_loc4: offset += uint64_t{program.read<uint32_t>()} * 4; break;
       case DW_CFA_offset_extended:
       case DW_CFA_offset_extended_sf:
-        saved.set(program.uleb() & 0xff);
+        saves.push_back({static_cast<uint32_t>(program.uleb() & 0xffffff), offset - Instruction::size});
         program.sleb();
         break;
       case DW_CFA_restore_extended:
@@ -36,15 +37,15 @@ int64_t count_saved_registers(Cursor program) {
       default: fail(".debug_frame has the unknown opcode {:#x}", opcode);
     }
   }
-  return static_cast<int64_t>(saved.count());
+  return saves;
 }
 
 }  // namespace
 
-std::map<CodeAddress, int64_t> read_saved_register_bytes(const CubinFile& file) {
-  std::map<CodeAddress, int64_t> bytes;
+SavedRegisters read_saved_registers(const CubinFile& file) {
+  SavedRegisters all;
   const Section* section = file.find(".debug_frame");
-  if (section == nullptr) return bytes;
+  if (section == nullptr) return all;
   std::vector<Relocation> relocations;
   for (Cursor entries(file.data(*section), "a .debug_frame entry"); !entries.done();) {
     const auto short_length = entries.read<uint32_t>();
@@ -55,13 +56,13 @@ std::map<CodeAddress, int64_t> read_saved_register_bytes(const CubinFile& file) 
     Cursor entry(entries.take(length), "a .debug_frame entry");
     if (entry.take(wide ? 8 : 4).starts_with("\xff\xff\xff\xff")) continue;  // A CIE.
     entry.take(16);
-    const int64_t saved = count_saved_registers(entry);
-    if (saved == 0) continue;
+    std::vector<RegisterSave> saves = find_saves(entry);
+    if (saves.empty()) continue;
     if (relocations.empty()) relocations = file.relocations(*section);
     // nvlink points the entry of a discarded weak definition nowhere.
-    bytes.try_emplace(file.address_at(*section, relocations, start_field), saved * 4);
+    all.try_emplace(file.address_at(*section, relocations, start_field), std::move(saves));
   }
-  return bytes;
+  return all;
 }
 
 }  // namespace kernfit

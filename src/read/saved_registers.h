@@ -6,8 +6,14 @@
 
 namespace kernfit {
 
-// The bytes in which each function saves its caller's registers, by the function's start.
+struct RegisterSave {
+  uint32_t number = 0;
+  uint64_t store = 0;  // The offset of the store from the function's start.
+};
+using SavedRegisters = std::map<CodeAddress, std::vector<RegisterSave>>;
+
+// Where each function saves its caller's registers, by the function's start.
 // ptxas counts them as spills, but only `.debug_frame` records them.
-std::map<CodeAddress, int64_t> read_saved_register_bytes(const CubinFile& file);
+SavedRegisters read_saved_registers(const CubinFile& file);
 
 }  // namespace kernfit

@@ -36,7 +36,7 @@ TEST_P(AgainstNvlink, RandomCallGraph) {
     if (ours.unbounded == Unbounded::no) EXPECT_EQ(ours.stack.value, theirs.stack.value);
   }
 }
-INSTANTIATE_TEST_SUITE_P(Seeds, AgainstNvlink, testing::Range(0U, 24U));
+INSTANTIATE_TEST_SUITE_P(Seeds, AgainstNvlink, testing::Range(0U, 36U));
 
 class Linking : public Workshop {
  protected:
