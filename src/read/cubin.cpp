@@ -143,7 +143,7 @@ NamePreview preview_section_names(Bytes start) {
   if (!CubinFile::is_cubin(start) || CubinFile::is_relocatable(start) || !names.starts_with(opening)) {
     return {NamePreview::unavailable, {}};
   }
-  const size_t end = find_text(names.substr(opening.size()), opening.substr(1));
+  const size_t end = find_text(names.substr(opening.size()), opening.substr(1, 9));
   if (end == Bytes::npos) return {NamePreview::needs_more, {}};
   return {NamePreview::complete, names.substr(opening.size(), end)};
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/text.h"
+
 namespace kernfit {
 namespace {
 
@@ -60,25 +62,6 @@ FatbinEntry entry_of(const EntryHeader& header, Bytes whole) {
   return entry;
 }
 
-// Compilers turn this loop into vector instructions, which search at the speed of memory.
-size_t find_signature(Bytes data, size_t from, size_t until) {
-  constexpr size_t block = 1024;
-  for (; from < until; from += block) {
-    if (data.size() - from >= block + signature.size()) {
-      const char* bytes = data.data() + from;
-      uint8_t possible = 0;
-      for (size_t i = 0; i < block; ++i) {
-        possible |= static_cast<uint8_t>(static_cast<int>(bytes[i] == signature[0]) &
-                                         static_cast<int>(bytes[i + 3] == signature[3]));
-      }
-      if (possible == 0) continue;
-    }
-    const size_t found = data.substr(from, block + signature.size() - 1).find(signature);
-    if (found != Bytes::npos) return from + found;
-  }
-  return Bytes::npos;
-}
-
 // Programs that write fatbins hold the signature as a constant, with no entry after it.
 bool opens_container(Bytes data) {
   if (data.size() < container_header_size + sizeof(EntryHeader)) return false;
@@ -114,10 +97,10 @@ std::vector<Bytes> search_containers(Bytes section, const Passed& passed) {
   std::vector<Bytes> containers;
   for (size_t at = 0; at < section.size();) {
     const size_t until = std::min(section.size(), at + stretch);
-    const size_t found = find_signature(section, at, until);
-    size_t next = found == Bytes::npos ? until : found + 1;
-    if (found != Bytes::npos && opens_container(section.substr(found))) {
-      next = found + containers.emplace_back(container_at(section, found)).size();
+    const size_t found = find_text(section.substr(at, stretch + signature.size() - 1), signature);
+    size_t next = found == Bytes::npos ? until : at + found + 1;
+    if (found != Bytes::npos && opens_container(section.substr(at + found))) {
+      next = at + found + containers.emplace_back(container_at(section, at + found)).size();
     }
     passed(section.substr(at, next - at));
     at = next;

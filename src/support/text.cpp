@@ -9,7 +9,27 @@
 
 namespace kernfit {
 
-size_t find_text(std::string_view text, std::string_view part) { return llvm::StringRef(text).find(part); }
+size_t find_text(std::string_view text, std::string_view part) {
+  constexpr size_t block = 128;
+  if (part.empty()) return 0;
+  const size_t middle = part.size() / 2;
+  const size_t last = part.size() - 1;
+  size_t from = 0;
+  for (; from + block + last <= text.size(); from += block) {
+    // Compilers turn this loop into vector instructions, which rule blocks out at the speed of memory.
+    const char* bytes = text.data() + from;
+    uint8_t possible = 0;
+    for (size_t i = 0; i < block; ++i) {
+      possible |= static_cast<uint8_t>(static_cast<int>(bytes[i] == part[0]) &
+                                       static_cast<int>(bytes[i + middle] == part[middle]) &
+                                       static_cast<int>(bytes[i + last] == part[last]));
+    }
+    if (possible == 0) continue;
+    const size_t found = text.substr(from, block + last).find(part);
+    if (found != std::string_view::npos) return from + found;
+  }
+  return text.find(part, from);
+}
 
 std::string_view trimmed(std::string_view text) { return llvm::StringRef(text).trim(); }
 
