@@ -1,6 +1,8 @@
 #include "analyze/check.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "analyze/report.h"
@@ -34,6 +36,29 @@ std::optional<Finding> describe_unjudged(const Program& program) {
       .next_step = "Check the linked program. For PTX, give --gpu, with ptxas on PATH."};
 }
 
+Launch amended(Launch recorded, const Launch& given, bool has_block) {
+  if (has_block) recorded.block = given.block;
+  if (given.grid) recorded.grid = given.grid;
+  if (given.cluster) recorded.cluster = given.cluster;
+  if (given.dynamic_shared != 0) recorded.dynamic_shared = given.dynamic_shared;
+  recorded.cooperative |= given.cooperative;
+  recorded.non_portable_cluster |= given.non_portable_cluster;
+  return recorded;
+}
+
+Finding describe_unknown_launches(const std::map<std::string_view, Name>& kernels) {
+  Finding finding{.code = "no_launch",
+                  .next_step = "Give --block, with --kernel to choose the kernels that it is for."};
+  std::vector<std::string> names;
+  for (const auto& [mangled, name] : kernels) {
+    finding.functions.push_back(name);
+    names.emplace_back(name.brief());
+  }
+  finding.message = formatted("Not judged, as the input records no launch: {} ({}).",
+                              counted(static_cast<int64_t>(names.size()), "kernel"), listed(names));
+  return finding;
+}
+
 }  // namespace
 
 void sort_verdicts(std::vector<Verdict>& verdicts) {
@@ -63,11 +88,27 @@ Check check_launches(const Program& program, const Scope& scope, const LaunchesO
   return check;
 }
 
+Check check_given_or_recorded(const Program& program, const Scope& scope, const Launch& given,
+                              bool has_block) {
+  std::mutex mutex;
+  std::map<std::string_view, Name> without_launch;
+  Check check = check_launches(program, scope, [&](const Function& kernel) -> std::vector<Launch> {
+    if (kernel.module->jit_launch) return {amended(*kernel.module->jit_launch, given, has_block)};
+    if (has_block) return {given};
+    const std::scoped_lock lock(mutex);
+    without_launch.emplace(kernel.name.mangled(), kernel.name);
+    return {};
+  });
+  if (!without_launch.empty()) check.findings.push_back(describe_unknown_launches(without_launch));
+  return check;
+}
+
 Outcome overall_outcome(const Check& check) {
   Outcome outcome = check.verdicts.empty() ? Outcome::unknown : check.verdicts.front().outcome;
   for (const Finding& finding : check.findings) {
     if (finding.severity == Severity::error) outcome = Outcome::fails;
-    if (finding.code == "not_judged") outcome = std::min(outcome, Outcome::unknown);
+    if (finding.code == "not_judged" || finding.code == "no_launch")
+      outcome = std::min(outcome, Outcome::unknown);
   }
   return outcome;
 }

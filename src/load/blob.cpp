@@ -1,6 +1,11 @@
 #include "load/blob.h"
 
+#include <algorithm>
+
+#include "load/archive.h"
+#include "load/archive_reader.h"
 #include "load/fatbins.h"
+#include "load/triton.h"
 #include "read/cubin_file.h"
 #include "read/fatbin.h"
 #include "support/parallel.h"
@@ -16,7 +21,19 @@ Program load_loose_cubin(const Blob& blob, const LoadOptions& options) {
   // Loose cubins count as one file, since a kernel's architectures are often spread over several.
   program.modules.emplace_back(read_cubin(blob.bytes, options.cubin)).place = {blob.place.input, "",
                                                                                new_bundle()};
+  // An archive pairs its own members with their metadata.
+  const std::string path = blob.depth == 0 ? triton_metadata_path(blob.place.input) : "";
+  program.absorb(or_error(path, [&] {
+    if (const std::optional<TritonKernel> kernel =
+            read_triton_metadata(read_file_if_there(path).value_or("")))
+      apply_triton_metadata(*kernel, program.modules.front());
+    return Program();
+  }));
   return program;
+}
+
+Program load_loose_fatbin(const Blob& blob, const LoadOptions& options) {
+  return load_fatbins(blob, {{"the file", SectionRole::fatbins, blob.bytes}}, options);
 }
 
 Program load_member(const Blob& library, const ArchiveMember& member, const LoadOptions& options) {
@@ -37,7 +54,7 @@ Program load_member(const Blob& library, const ArchiveMember& member, const Load
 }
 
 Program load_library(const Blob& blob, const LoadOptions& options) {
-  if (blob.depth >= deepest_nesting) fail("archives are nested more than {} deep", deepest_nesting);
+  require_room_to_nest(blob);
   const std::vector<ArchiveMember> members = read_library_members(blob.bytes);
   blob.release(blob.bytes);
   return load_each(members.size(), [&](size_t i) { return load_member(blob, members[i], options); });
@@ -49,15 +66,54 @@ Program load_host_object(const Blob& blob, const LoadOptions& options) {
   return load_fatbins(blob, sections, options);
 }
 
+bool shows_signs_of_cuda(Bytes bytes) {
+  const std::initializer_list<Bytes> signs = {".nv.info", ".nv_fatb", "\x50\xed\x55\xba", "__cudaRegister"};
+  return CubinFile::is_cubin(bytes) ||
+         std::ranges::any_of(signs, [&](Bytes sign) { return find_text(bytes, sign) != Bytes::npos; });
+}
+
+Program refuse_msvc_intermediate(const Blob& blob, const LoadOptions& /*options*/) {
+  if (shows_signs_of_cuda(blob.bytes))
+    fail("it was compiled with /GL, whose objects only MSVC can read: give the linked .dll or .exe");
+  return {};
+}
+
+using Loader = std::function<std::optional<Program>(const Blob&, const LoadOptions&)>;
+
+// Every kind of input is told apart here, for files and for members of archives alike.
+// Of a member, `blob` may hold only the first `telling_bytes`.
+Loader loader_for(const Blob& blob) {
+  if (CubinFile::is_cubin(blob.bytes)) return load_loose_cubin;
+  if (is_fatbin(blob.bytes)) return load_loose_fatbin;
+  if (is_static_library(blob.bytes)) return load_library;
+  if (is_host_object(blob.bytes)) return load_host_object;
+  if (is_msvc_intermediate(blob.bytes)) return refuse_msvc_intermediate;
+  if (is_archive(blob.bytes)) return load_archive;
+  return nullptr;
+}
+
 }  // namespace
 
+bool is_recognised(const Blob& start) { return loader_for(start) != nullptr; }
+
 std::optional<Program> load_blob(const Blob& blob, const LoadOptions& options) {
-  if (CubinFile::is_cubin(blob.bytes)) return load_loose_cubin(blob, options);
-  if (is_fatbin(blob.bytes))
-    return load_fatbins(blob, {{"the file", SectionRole::fatbins, blob.bytes}}, options);
-  if (is_static_library(blob.bytes)) return load_library(blob, options);
-  if (is_host_object(blob.bytes)) return load_host_object(blob, options);
-  return std::nullopt;
+  const Loader load = loader_for(blob);
+  return load ? load(blob, options) : std::nullopt;
+}
+
+Program load_if_cuda(const Blob& blob, const LoadOptions& options) {
+  return or_error(blob.place.input, [&] {
+    try {
+      return load_blob(blob, options).value_or(Program());
+    } catch (const Error&) {
+      if (shows_signs_of_cuda(blob.bytes)) throw;
+      return Program();
+    }
+  });
+}
+
+void require_room_to_nest(const Blob& archive) {
+  if (archive.depth >= deepest_nesting) fail("archives are nested more than {} deep", deepest_nesting);
 }
 
 Program load_each(size_t count, const std::function<Program(size_t)>& load) {

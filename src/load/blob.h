@@ -18,8 +18,17 @@ struct Blob {
   }
 };
 
+// This much of a file's start tells its kind.
+constexpr size_t telling_bytes = 1024;
+// Whether a file that starts like this is worth reading whole.
+bool is_recognised(const Blob& start);
+
 // Nothing for a kind of file that cannot hold CUDA code.
 std::optional<Program> load_blob(const Blob& blob, const LoadOptions& options);
+// For a file that the user did not name: damage is an error only where it shows signs of CUDA.
+Program load_if_cuda(const Blob& blob, const LoadOptions& options);
+// Throws for an archive that lies inside too many others.
+void require_room_to_nest(const Blob& archive);
 
 // Runs `load` for each index in parallel, and joins the results in order.
 Program load_each(size_t count, const std::function<Program(size_t)>& load);

@@ -48,6 +48,10 @@ bool is_host_object(Bytes start) {
 
 bool is_static_library(Bytes start) { return llvm::identify_magic(start) == file_magic::archive; }
 
+bool is_msvc_intermediate(Bytes start) {
+  return llvm::identify_magic(start) == file_magic::coff_cl_gl_object;
+}
+
 std::vector<HostSection> read_host_sections(Bytes file) {
   const auto object = open_object(file);
   if (object->sections().empty()) return {{"the file", SectionRole::data, file}};

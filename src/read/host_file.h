@@ -28,6 +28,8 @@ struct ArchiveMember {
 
 bool is_host_object(Bytes start);
 bool is_static_library(Bytes start);
+// An object from `cl /GL`, which holds the compiler's own form in place of sections.
+bool is_msvc_intermediate(Bytes start);
 
 std::vector<HostSection> read_host_sections(Bytes file);
 std::vector<ArchiveMember> read_library_members(Bytes file);
