@@ -1,11 +1,9 @@
 #include "load/archive_reader.h"
 
-#include <archive.h>
 #include <archive_entry.h>
 
 #include <algorithm>
-
-#include "support/text.h"
+#include <cerrno>
 
 namespace kernfit {
 namespace {
@@ -16,18 +14,26 @@ constexpr size_t stream_portion = 1 << 20;
 
 bool is_tar(Bytes start) { return start.size() >= 512 && start.substr(257).starts_with("ustar"); }
 
-bool is_compressed(Bytes start) {
-  const bool bzip2 = start.starts_with("BZh") && start.size() >= 10 && start.substr(4).starts_with("1AY&SY");
-  return bzip2 || start.starts_with("\x1f\x8b\x08") || start.starts_with("\xfd\x37zXZ") ||
-         start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x04\x22\x4d\x18");
+ArchiveHandle handle_for(Bytes file) {
+  if (is_zip(file)) return new_archive_handle({archive_read_support_format_zip_seekable});
+  if (is_tar(file)) return new_archive_handle({archive_read_support_format_tar});
+  return new_archive_handle(
+      {archive_read_support_format_tar, archive_read_support_format_raw, archive_read_support_format_empty});
 }
 
-// A libarchive that lacks a decoder answers with a warning, and would run an outside program for it.
-void enable(archive* reader, std::initializer_list<int (*)(archive*)> features) {
-  for (const auto feature : features) {
-    if (feature(reader) != ARCHIVE_OK) fail("this build's libarchive lacks one of its decoders");
+// An exception must not pass through libarchive's frames.
+la_ssize_t feed(archive* reader, void* stream, const void** data) {
+  try {
+    const Bytes portion = static_cast<CompressedStream*>(stream)->next();
+    *data = portion.data();
+    return static_cast<la_ssize_t>(portion.size());
+  } catch (const Error& error) {
+    archive_set_error(reader, EILSEQ, "%s", error.what());
+    return ARCHIVE_FATAL;
   }
 }
+
+constexpr std::string_view damaged = "the archive is damaged or cut short";
 
 }  // namespace
 
@@ -35,30 +41,38 @@ bool is_zip(Bytes start) { return start.starts_with("PK\3\4"); }
 
 bool is_archive(Bytes start) { return is_zip(start) || is_tar(start) || is_compressed(start); }
 
-ArchiveReader::ArchiveReader(Bytes file) : archive_(archive_read_new(), archive_read_free) {
-  archive* reader = archive_.get();
+ArchiveReader::ArchiveReader(Bytes file) : archive_(handle_for(file)) {
   const bool zip = is_zip(file);
-  enable(reader, {zip ? archive_read_support_format_zip_seekable : archive_read_support_format_tar});
-  if (is_compressed(file)) {
-    enable(reader, {archive_read_support_format_raw, archive_read_support_filter_gzip,
-                    archive_read_support_filter_bzip2, archive_read_support_filter_xz,
-                    archive_read_support_filter_zstd, archive_read_support_filter_lz4});
-  }
-  if (archive_read_open_memory2(reader, file.data(), file.size(), zip ? zip_portion : stream_portion) ==
-      ARCHIVE_OK)
-    return;
-  fail("the archive is damaged or cut short: {}", zip ? "its list of members is missing" : last_error());
+  if (!zip && !is_tar(file))
+    stream_ = at_place([] { return damaged; }, [&] { return CompressedStream::open(file); });
+  const int status = stream_ ? archive_read_open(archive_.get(), stream_.get(), nullptr, feed, nullptr)
+                             : archive_read_open_memory2(archive_.get(), file.data(), file.size(),
+                                                         zip ? zip_portion : stream_portion);
+  if (status != ARCHIVE_OK)
+    fail("{}: {}", damaged, zip ? "its list of members is missing" : last_error(archive_));
 }
 
 bool ArchiveReader::next_member() {
+  if (at_place([&] { return formatted("{}{}{}", damaged, name_.empty() ? "" : " at or after ", name_); },
+               [&] { return find_next_member(); }))
+    return true;
+  // The checksum comes after a tar's end. An unrelated compressed file is left unread.
+  if (stream_ && archive_format(archive_.get()) != ARCHIVE_FORMAT_RAW) {
+    at_place([] { return damaged; },
+             [&] {
+               while (!stream_->next().empty()) {
+               }
+             });
+  }
+  return false;
+}
+
+bool ArchiveReader::find_next_member() {
   for (archive_entry* entry = nullptr;;) {
     const int status = archive_read_next_header(archive_.get(), &entry);
     if (status == ARCHIVE_EOF) return false;
     // A warning is about a name or an attribute, and leaves the data readable.
-    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
-      fail("the archive is damaged or cut short{}: {}", name_.empty() ? "" : " at or after " + name_,
-           last_error());
-    }
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) throw Error(last_error(archive_));
     if (archive_entry_filetype(entry) != AE_IFREG) continue;
     const char* path = archive_entry_pathname(entry);
     if (path == nullptr) path = archive_entry_pathname_utf8(entry);
@@ -76,19 +90,14 @@ void ArchiveReader::read(MemberData& data, uint64_t most) {
     const size_t have = data.size();
     data.resize_for_overwrite(std::min<uint64_t>(most, have + stream_portion));
     const la_ssize_t count = archive_read_data(archive_.get(), data.data() + have, data.size() - have);
-    if (count < 0) fail("it cannot be unpacked: {}", last_error());
+    if (count < 0) fail("it cannot be unpacked: {}", last_error(archive_));
     data.truncate(have + static_cast<size_t>(count));
     if (count == 0) return;
   }
 }
 
 size_t ArchiveReader::position() const {
-  return static_cast<size_t>(archive_filter_bytes(archive_.get(), -1));
-}
-
-std::string ArchiveReader::last_error() const {
-  const char* message = archive_error_string(archive_.get());
-  return message != nullptr ? std::string(trimmed(message)) : "its data ends early or is not valid";
+  return stream_ ? stream_->position() : static_cast<size_t>(archive_filter_bytes(archive_.get(), -1));
 }
 
 }  // namespace kernfit

@@ -7,9 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "support/bytes.h"
-
-struct archive;
+#include "load/compressed_stream.h"
+#include "load/libarchive.h"
 
 namespace kernfit {
 
@@ -36,9 +35,10 @@ class ArchiveReader {
   size_t position() const;
 
  private:
-  std::string last_error() const;
+  bool find_next_member();
 
-  std::unique_ptr<archive, int (*)(archive*)> archive_;
+  std::unique_ptr<CompressedStream> stream_;
+  ArchiveHandle archive_;
   std::string name_;
   std::optional<uint64_t> size_;
 };

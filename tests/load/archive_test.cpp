@@ -111,6 +111,24 @@ TEST_F(Archives, ACutArchiveIsAnErrorEvenInAFolder) {
   expect_ran("report downloads", 2, {"weigh_all"}, "downloads/k.zip");
 }
 
+TEST_F(Archives, AWrongGzipChecksumIsAnError) {
+  compile("-cubin", "k.cubin");
+  tool("tar -b 1024 -czf k.tgz k.cubin");  // The padding puts the checksum far behind the tar's end.
+  std::string bytes = read_file("k.tgz");
+  bytes[bytes.size() - 8] ^= 1;
+  write_file("k.tgz", bytes);
+  expect_ran("report k.tgz", 2, {}, "k.tgz: the archive is damaged or cut short: gzip: incorrect data check");
+}
+
+TEST_F(Archives, GzipStreamsInARowAreOneFile) {
+  compile("-cubin", "k.cubin");
+  write_file("a", read_file("k.cubin").substr(0, 1000));
+  write_file("b", read_file("k.cubin").substr(1000));
+  tool("gzip a b");
+  write_file("k.gz", read_file("a.gz") + read_file("b.gz"));
+  EXPECT_EQ(figures_in({"k.gz"}), figures_in({"k.cubin"}));
+}
+
 TEST_F(Archives, NestingStopsAtEightLevels) {
   compile("-cubin", "0");
   for (int level = 1; level <= 9; ++level) zip(std::to_string(level), std::to_string(level - 1));
