@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <clocale>
 
 namespace kernfit {
 namespace {
@@ -31,6 +32,19 @@ la_ssize_t feed(archive* reader, void* stream, const void** data) {
     archive_set_error(reader, EILSEQ, "%s", error.what());
     return ARCHIVE_FATAL;
   }
+}
+
+// libarchive drops a name that the thread's locale cannot spell.
+int read_header_in_utf8(archive* reader, archive_entry** entry) {
+#ifdef _WIN32
+  return archive_read_next_header(reader, entry);
+#else
+  static const auto utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const auto before = uselocale(utf8);
+  const int status = archive_read_next_header(reader, entry);
+  uselocale(before);
+  return status;
+#endif
 }
 
 constexpr std::string_view damaged = "the archive is damaged or cut short";
@@ -69,7 +83,7 @@ bool ArchiveReader::next_member() {
 
 bool ArchiveReader::find_next_member() {
   for (archive_entry* entry = nullptr;;) {
-    const int status = archive_read_next_header(archive_.get(), &entry);
+    const int status = read_header_in_utf8(archive_.get(), &entry);
     if (status == ARCHIVE_EOF) return false;
     // A warning is about a name or an attribute, and leaves the data readable.
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) throw Error(last_error(archive_));

@@ -35,6 +35,14 @@ TEST_F(TritonCache, TheLaunchIsFoundInFoldersArchivesAndBesideANamedCubin) {
   }
 }
 
+TEST_F(TritonCache, NamesOutsideAsciiSurviveAZip) {
+  add_entry("café", 8, 0);
+  tool("cmake -E env LC_ALL=C.UTF-8 cmake -E tar cf k.zip --format=zip cache/café");
+  const Program program = load_linked({"k.zip"});
+  EXPECT_EQ(program.modules.at(0).place.input, "k.zip(cache/café/k.cubin)");
+  EXPECT_EQ(program.modules.at(0).jit_launch.value().block, Dim3{256});
+}
+
 TEST_F(TritonCache, EachEntryIsJudgedAtItsOwnLaunch) {
   add_entry("B", 8, 163840);
   expect_ran("check cache", 1, {"cache/B/k.cubin", "163,840", "1 fail, 0 unknown, 1 ok"});
