@@ -5,6 +5,7 @@
 #include "analyze/limits.h"
 #include "analyze/occupancy.h"
 #include "support/bytes.h"
+#include "support/text.h"
 
 namespace kernfit {
 namespace {
@@ -114,6 +115,13 @@ void judge_shared(const Attempt& attempt, std::vector<Limit>& limits) {
               {std::move(line)},
               ""};
   if (!own.known()) limit.lines.emplace_back("its static shared memory is not known");
+  // A log can leave open whether its figure includes the system's share.
+  const int64_t open_bytes =
+      attempt.kernel.module->origin == Origin::log && !own.is_exact() ? linker_shared_reserve(90) : 0;
+  if (fits && (!own.known() || total + open_bytes > allowed)) {
+    limit.outcome = Outcome::unknown;
+    limit.lines[0] = replaced(limit.lines[0], ": fits", ": may not fit");
+  }
   if (!fits && total <= most && dynamic != 0) {
     limit.lines[0] += " without the opt-in";
     limit.next_step = formatted(

@@ -21,8 +21,8 @@ std::optional<Limit> doubt_about(const Function& kernel) {
                           : "Check the linked program, or all the objects of its device link together.";
   } else if (kernel.finality == Finality::unknown) {
     limit.lines = {
-        "if it is built with -rdc, a callee can raise its registers at the device link, after ptxas printed "
-        "them",
+        "if it is built with -rdc, a callee can raise its registers at the device link, after these were "
+        "printed",
         "a log does not show __launch_bounds__, which can also refuse this block"};
     limit.next_step =
         "To settle it, check the linked program or library itself. Linking with -Xnvlink -v prints the final "
@@ -33,8 +33,9 @@ std::optional<Limit> doubt_about(const Function& kernel) {
   } else {
     return std::nullopt;
   }
+  // Without a register count, the reason for that is what the reader needs first.
   if (kernel.finality != Finality::not_final && !kernel.doubt.empty())
-    limit.lines.insert(limit.lines.begin(), kernel.doubt);
+    limit.lines.insert(kernel.registers.known() ? limit.lines.end() : limit.lines.begin(), kernel.doubt);
   return limit;
 }
 

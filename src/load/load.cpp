@@ -1,21 +1,28 @@
 #include "load/load.h"
 
-#include <llvm/Support/MemoryBuffer.h>
-
 #include <algorithm>
 #include <set>
 
 #include "load/blob.h"
+#include "load/logs.h"
+#include "read/log_lines.h"
 #include "support/text.h"
 
 namespace kernfit {
 namespace {
 
+std::optional<Program> load_binary_or_log(const Blob& blob, const LoadOptions& options) {
+  std::optional<Program> program = load_blob(blob, options);
+  return program ? std::move(program) : load_log(blob);
+}
+
 // For an input that the user named, an unrelated file is an error.
 Program load_named(const Blob& blob, const LoadOptions& options) {
   if (blob.bytes.empty()) fail("it is empty");
-  std::optional<Program> program = load_blob(blob, options);
-  if (!program) fail("its first bytes are not those of a cubin, a fatbin, an object, a library or a program");
+  std::optional<Program> program = load_binary_or_log(blob, options);
+  if (!program && looks_like_text(blob.bytes)) fail_without_figures();
+  if (!program)
+    fail("its first bytes are not those of a cubin, a fatbin, an object, a library, a program or a log");
   return std::move(*program);
 }
 
@@ -24,7 +31,8 @@ Program load_found(const fs::path& path, const LoadOptions& options) {
   return or_error(path.string(), [&] {
     const MappedFile file(path);
     try {
-      return load_blob({file.bytes(), {path.string(), path.string()}, &file}, options).value_or(Program());
+      return load_binary_or_log({file.bytes(), {path.string(), path.string()}, &file}, options)
+          .value_or(Program());
     } catch (const Error&) {
       const Bytes bytes = file.bytes();
       for (const Bytes sign : {".nv.info", "\x50\xed\x55\xba", "__cudaRegister"}) {
@@ -52,11 +60,7 @@ Program load_folder(const fs::path& folder, const LoadOptions& options) {
 }
 
 Program load_input(const std::string& input, const LoadOptions& options) {
-  if (input == "-") {
-    const auto piped = llvm::MemoryBuffer::getSTDIN();
-    if (!piped) fail("cannot read it: {}", piped.getError().message());
-    return load_named({(*piped)->getBuffer(), {"-", "-"}}, options);
-  }
+  if (input == "-") return load_standard_input([&](const Blob& blob) { return load_named(blob, options); });
   std::error_code error;
   if (fs::is_directory(input, error)) return load_folder(input, options);
   const MappedFile file(input);

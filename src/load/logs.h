@@ -1,0 +1,16 @@
+#pragma once
+
+#include "load/blob.h"
+
+namespace kernfit {
+
+// Nothing for bytes that are no resource log. Binary data is refused by its first bytes.
+std::optional<Program> load_log(const Blob& blob);
+
+// Reads standard input. A log is read as it arrives; anything else is given whole to `load_whole`.
+Program load_standard_input(const std::function<Program(const Blob&)>& load_whole);
+
+// Says that some text has no figures, and how to get them.
+[[noreturn]] void fail_without_figures();
+
+}  // namespace kernfit
