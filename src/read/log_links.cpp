@@ -44,7 +44,8 @@ void merge(LogContents& contents, const Records& sources, LogRecord& link) {
       })) {
     if (link.doubt.empty())
       link.doubt =
-          "the log compiles it in several ways, and does not say which was linked, so its spills are open";
+          "the log compiles it in several ways, and does not say which was linked, so its spills are not "
+          "known";
     return;
   }
   first.compiled_registers = first.usage.registers;

@@ -32,6 +32,7 @@ struct RunSummary {
   size_t records = 0;
   bool has_device_function = false;
   bool has_device_frame = false;
+  bool has_undetermined_stack = false;
   bool has_laid_out_stack = false;  // cuobjdump prints STACK:0 throughout for code that awaits its link.
 };
 
@@ -39,18 +40,28 @@ void add_doubt(Function& function, std::string_view doubt) {
   function.doubt += (function.doubt.empty() ? "" : "; ") + std::string(doubt);
 }
 
+// What the log leaves open about the system's share in a figure: nothing where it is surely included.
+std::string_view open_about_reserve(const LogRecord& record, bool laid_out) {
+  if (!record.arch.known()) return "its architecture";
+  if (record.stage == LogStage::dump) return laid_out ? "" : "whether the code is linked";
+  return record.arch.sm == 90 ? "" : "whether this linker counts the system's share";
+}
+
 // Takes the system's share out of what nvlink or cuobjdump printed.
 void remove_shared_reserve(const LogRecord& record, bool laid_out, Function& kernel) {
   const Figure bank = record.usage.parameter_bank;
   const bool before_sm90 = bank.known() && bank.value < sm90_parameter_start;
   const int64_t reserve = linker_shared_reserve(record.arch.known() ? record.arch.sm : before_sm90 ? 0 : 90);
-  if (reserve == 0 || kernel.static_shared.value < reserve) return;
+  // From sm_100 on, nvlink prints neither the parameter bank nor the share.
+  const bool left_out =
+      record.stage == LogStage::link && record.arch.sm != 90 && !bank.known() && !record.usage.cut;
+  if (reserve == 0 || left_out || kernel.static_shared.value < reserve) return;
   kernel.static_shared.value -= reserve;
-  if (record.arch.known() && laid_out) return;
+  const std::string_view open = open_about_reserve(record, laid_out);
+  if (open.empty()) return;
   kernel.static_shared.weaken(Certainty::lower_bound);
   add_doubt(kernel, formatted("its static shared memory is {} or {} bytes, since the log does not say {}",
-                              grouped(kernel.static_shared.value), grouped(record.usage.shared.value),
-                              record.arch.known() ? "whether the code is linked" : "its architecture"));
+                              grouped(kernel.static_shared.value), grouped(record.usage.shared.value), open));
 }
 
 Function to_function(LogRecord& record, const RunSummary& run) {
@@ -85,7 +96,7 @@ Function to_function(LogRecord& record, const RunSummary& run) {
   } else if (record.stage == LogStage::dump && function.is_kernel()) {
     // A whole-program build lists no device functions, and prints a recursive stack as if it were bounded.
     if (run.has_laid_out_stack && run.has_device_function) function.finality = Finality::final;
-    if (!run.has_laid_out_stack) function.stack.weaken(Certainty::lower_bound);
+    if (function.finality != Finality::final) function.stack.weaken(Certainty::lower_bound);
     remove_shared_reserve(record, run.has_laid_out_stack, function);
   } else if (record.stage == LogStage::dump) {
     // These zeros are placeholders.
@@ -135,6 +146,7 @@ std::vector<Module> make_log_modules(LogContents& contents, const Place& place) 
       run.kernels.add(record.arch);
       stream_archs[contents.runs[record.run].stream].add(record.arch);
     }
+    run.has_undetermined_stack |= record.stack_undetermined;
     run.has_laid_out_stack |= record.usage.stack.value > 0 || record.stack_undetermined;
   }
 
@@ -159,7 +171,11 @@ std::vector<Module> make_log_modules(LogContents& contents, const Place& place) 
       if (!run.project.empty()) append(module.place.input, " ({}, {})", run.project, run.configuration);
       if (in_order) module.user_constant = run.user_constant;
       module.functions.reserve(std::exchange(summary.records, 0));
-      embeds.push_back(in_order && !run.separate_functions && record.stage == LogStage::compile);
+      // An embedded callee keeps its data in its kernel's frame, unless it recurses, which older toolkits
+      // report.
+      const bool separate = run.separate_functions ||
+                            (!run.timed && summary.has_device_frame && !summary.has_undetermined_stack);
+      embeds.push_back(in_order && !separate && record.stage == LogStage::compile);
     }
     modules[found->second].functions.push_back(to_function(record, summary));
   }

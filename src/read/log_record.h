@@ -62,6 +62,7 @@ struct LogRun {
   Figure user_constant;
   // Its device functions are compiled on their own, as with -rdc or -G, and not into the kernel above them.
   bool separate_functions = false;
+  bool timed = false;  // It prints compile times, which show whether that is so.
 };
 
 struct LogContents {

@@ -69,6 +69,7 @@ bool LogStream::read_info(LogLine line) {
              (text.starts_with("Used ") || text.starts_with("used "))) {
     read_usage(text.front() == 'U' ? compiled_ : linked_, parse_usage({text.substr(5), line.whole}));
   } else if (text.starts_with("Compile time")) {
+    if (run_) contents_.runs[*run_].timed = true;
     // Only a function that is compiled on its own is timed.
     if (last_device_function_ != nullptr)
       contents_.runs[last_device_function_->run].separate_functions = true;
@@ -84,6 +85,10 @@ void LogStream::start_run(Figure user_constant) {
   if (!compiled_.waiting.empty() || !linked_.waiting.empty()) contents_.interleaved[next_run_.stream] = true;
   next_run_.user_constant = user_constant;
   run_.reset();
+  // The last kernel stays, since a spare line may follow the start of another job.
+  for (Queue* queue : {&compiled_, &linked_}) {
+    if (queue->served.size() > 1) queue->served = {queue->served.back()};
+  }
   run_has_kernel_ = false;
   last_device_function_ = nullptr;
 }
@@ -117,7 +122,6 @@ void LogStream::open_kernel(Queue& queue, std::string_view text, LogStage stage)
   queue.waiting.push_back({.record = &add_record(name.value_or(""), stage, arch),
                            .cut_name = std::string(name ? "" : text),
                            .described = stage == LogStage::link});
-  queue.last_served = nullptr;
   run_has_kernel_ = true;
 }
 
@@ -197,22 +201,25 @@ void LogStream::read_unclaimed_usage(Queue& queue, const LogUsage& usage) {
   if (&queue == &compiled_ && !announces_kernels_ && last_device_function_ != nullptr) {
     last_device_function_->kind = FunctionKind::kernel;
     give(*last_device_function_, usage);
-    queue.last_served = std::exchange(last_device_function_, nullptr);
+    queue.served.push_back(std::exchange(last_device_function_, nullptr));
     return;
   }
   ++contents_.orphans;
-  if (queue.last_served == nullptr || queue.last_served->usage == usage) return;
-  // Two lines follow one name, and either may be its own.
-  const std::vector<LogUsage> lines = {queue.last_served->usage, usage};
-  queue.last_served->usage = common_usage(lines);
-  queue.last_served->doubt = describe_contest(lines, false);
+  // With a line to spare, each earlier kernel may have taken the line before its own.
+  LogUsage next = usage;
+  for (; !queue.served.empty(); queue.served.pop_back()) {
+    LogRecord& record = *queue.served.back();
+    const std::vector<LogUsage> lines = {record.usage, next};
+    next = std::exchange(record.usage, common_usage(lines));
+    if (record.usage.cut) record.doubt = describe_contest(lines, false);
+  }
 }
 
 void LogStream::settle(Queue& queue) {
   const bool complete = queue.contested.size() == queue.rivals.size();
   if (complete && queue.rivals.size() == 1) {
     give(*queue.rivals.front(), queue.contested.front());
-    queue.last_served = queue.rivals.front();
+    queue.served.push_back(queue.rivals.front());
   } else if (!queue.rivals.empty()) {
     const LogUsage common = complete ? common_usage(queue.contested) : LogUsage{.cut = true};
     const std::string doubt =
@@ -276,7 +283,7 @@ void LogStream::finish() {
     for (const Waiting& kernel : queue->waiting) queue->rivals.push_back(kernel.record);
     queue->waiting.clear();
     settle(*queue);
-    queue->last_served = nullptr;
+    queue->served.clear();
   }
 }
 

@@ -32,7 +32,7 @@ class LogStream {
     std::vector<Waiting> waiting;
     std::vector<LogRecord*> rivals;  // Between them, they own `contested`.
     std::vector<LogUsage> contested;
-    LogRecord* last_served = nullptr;
+    std::vector<LogRecord*> served;  // Those of this run that got a line with no rival.
   };
 
   void start_run(Figure user_constant);

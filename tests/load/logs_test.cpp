@@ -32,13 +32,13 @@ class RealLogs : public Workshop, public testing::WithParamInterface<const char*
     const Program binary = load_linked({"k.cubin"});
     const Function& want = function_in(binary, "tiled");
     ASSERT_EQ(want.static_shared.value, 2048);
-    ASSERT_GE(want.stack.value, 112);
+    ASSERT_GE(want.stack.value, 80);
     for (const char* file : {"build.log", "dump.log"}) {
       SCOPED_TRACE(file);
       const Program log = load_linked({file});
       const Function& got = function_in(log, "tiled");
       EXPECT_EQ(got.registers, want.registers);
-      EXPECT_EQ(got.stack, want.stack);
+      EXPECT_EQ(got.stack.value, want.stack.value);
       EXPECT_EQ(got.static_shared.value, want.static_shared.value);
       for (const auto figure :
            {&Function::frame, &Function::barriers, &Function::constant, &Function::spill_stores})

@@ -159,6 +159,22 @@ TEST(Log, AWrappedLineLeavesTheRestUnknown) {
               ElementsAre("a sm_86 24 ? ? ?"));
 }
 
+TEST(Log, AFunctionCompiledOnItsOwnIsNoCalleeOfTheKernelAboveIt) {
+  const std::string timed = "ptxas info    : Compile time = 1.0 ms\n";
+  for (const std::string& log : {compiled("a", 24, 0) + timed + properties("f", 0) + timed,
+                                 compiled("a", 24, 0) + properties("f", 16)}) {
+    const Program program = read_log(log);
+    EXPECT_TRUE(function_in(program, "a").calls.empty());
+    EXPECT_EQ(function_in(program, "f").kind, FunctionKind::device);
+  }
+}
+
+TEST(Log, ASpareLineOfFiguresPutsEarlierKernelsInDoubt) {
+  // The first line of figures may be that of a parallel job whose start is cut off.
+  EXPECT_THAT(rows_of(compiled("a", 90, 0) + compiled("b", 24, 0) + used(32)),
+              ElementsAre("a sm_86 ? 64 0 0", "b sm_86 ? 64 0 0"));
+}
+
 TEST(Log, LinkFiguresReplaceCompileFigures) {
   const Program program = read_log(compiled("a", 24, 8, "sm_90") + linked("a", 172, 1088, 540));
   EXPECT_THAT(rows_of(program), ElementsAre("a sm_90 172 64 8 8"));
@@ -223,8 +239,8 @@ TEST_F(LogCommands, DebugAndReleaseBuildsEachGetAVerdict) {
   write_file("vs.log", build("1>", "Debug", 90) + build("2>", "Release", 40));
   const Ran ran = kernfit("check vs.log --block 1024");
   EXPECT_EQ(ran.exit_code, 1);
-  EXPECT_THAT(ran.out, testing::ContainsRegex("Debug x64. FAILS"));
-  EXPECT_THAT(ran.out, HasSubstr("(sea, Release x64)"));
+  EXPECT_THAT(ran.out, HasSubstr("(sea, Debug x64) on sm_86 FAILS"));
+  EXPECT_THAT(ran.out, HasSubstr("(sea, Release x64) on sm_86 UNKNOWN"));
 }
 
 TEST_F(LogCommands, ALinkWithoutArchitectureNeedsAGpu) {
