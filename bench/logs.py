@@ -14,7 +14,8 @@ RUNS = 5
 NOISE = (
     "[ 42%] Building CXX object src/CMakeFiles/solver.dir/grid/refine.cpp.o\n"
     "/src/solver/grid/refine.cpp:118:23: warning: unused variable 'level' [-Wunused-variable]\n"
-    "cd /build/src && /usr/bin/c++ -DNDEBUG -I/src/solver/include -O3 -std=c++17 -c /src/solver/grid/refine.cpp\n"
+    "cd /build/src && /usr/bin/c++ -DNDEBUG -I/src/solver/include -O3 -std=c++17 "
+    "-c /src/solver/grid/refine.cpp\n"
 )
 
 
@@ -24,7 +25,8 @@ def kernel_lines(number: int) -> str:
         f"ptxas info    : Compiling entry function '{name}' for 'sm_86'\n"
         f"ptxas info    : Function properties for {name}\n"
         "    16 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads\n"
-        f"ptxas info    : Used {24 + number % 200} registers, used 1 barriers, 4096 bytes smem, 372 bytes cmem[0]\n"
+        f"ptxas info    : Used {24 + number % 200} registers, used 1 barriers, "
+        "4096 bytes smem, 372 bytes cmem[0]\n"
         "ptxas info    : Compile time = 57.113 ms\n"
     )
 

@@ -33,7 +33,8 @@ std::optional<Program> load_log(const Blob& blob) {
 }
 
 Program load_standard_input(const std::function<Program(const Blob&)>& load_whole) {
-  llvm::sys::ChangeStdinToBinary();
+  if (const std::error_code error = llvm::sys::ChangeStdinToBinary())
+    fail("cannot read it: {}", error.message());
   std::vector<char> buffer(piece_size);
   const auto next_piece = [&] {
     return Bytes(buffer.data(),

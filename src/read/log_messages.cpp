@@ -152,7 +152,7 @@ std::string filled(std::string text, const Captures& captures) {
   for (const auto& [name, value] : captures) {
     const bool symbol = name == "kernel" || name == "function" || name == "callee";
     const Figure number = number_in(value);
-    text = replaced(text, "{" + name + "}",
+    text = replaced(text, formatted("{{{}}}", name),
                     symbol           ? Name(value).brief()
                     : number.known() ? grouped(number.value)
                                      : elided(value, 200));

@@ -161,8 +161,9 @@ TEST(Log, AWrappedLineLeavesTheRestUnknown) {
 
 TEST(Log, AFunctionCompiledOnItsOwnIsNoCalleeOfTheKernelAboveIt) {
   const std::string timed = "ptxas info    : Compile time = 1.0 ms\n";
-  for (const std::string& log : {compiled("a", 24, 0) + timed + properties("f", 0) + timed,
-                                 compiled("a", 24, 0) + properties("f", 16)}) {
+  const std::string with_times = compiled("a", 24, 0) + timed + properties("f", 0) + timed;
+  const std::string without_times = compiled("a", 24, 0) + properties("f", 16);
+  for (const std::string& log : {with_times, without_times}) {
     const Program program = read_log(log);
     EXPECT_TRUE(function_in(program, "a").calls.empty());
     EXPECT_EQ(function_in(program, "f").kind, FunctionKind::device);
