@@ -10,7 +10,7 @@ function(ask_llvm result)
   set(${result} ${answer} PARENT_SCOPE)
 endfunction()
 ask_llvm(llvm_headers --includedir)
-ask_llvm(llvm_archives --link-static --libfiles object demangle support)
+ask_llvm(llvm_archives --link-static --libfiles debuginfodwarf object demangle support)
 
 function(static_library target)
   add_library(${target} INTERFACE)

@@ -41,9 +41,13 @@ class Instruction {
   uint32_t first_source() const { return (low_ >> 24) & 0xff; }
   int32_t immediate() const { return static_cast<int32_t>(low_ >> 32); }
   bool always_runs() const { return ((low_ >> 12) & 0xf) == 7; }
-  // A branch has a second predicate, and may depend on whether the warp has diverged.
-  bool always_branches() const {
-    return always_runs() && opcode() == branch && ((high_ >> 23) & 0xf) == 7 && ((low_ >> 32) & 3) == 0;
+  // Branches, exits and returns have a second predicate.
+  bool always_leaves() const { return always_runs() && ((high_ >> 23) & 0xf) == 7; }
+  // A branch may also depend on whether the warp has diverged.
+  bool always_branches() const { return always_leaves() && opcode() == branch && ((low_ >> 32) & 2) == 0; }
+  bool calls() const {
+    return opcode() == call_relative || opcode() == call_absolute || opcode() == call_relative_register ||
+           opcode() == call_absolute_register;
   }
 
   bool loads_local() const { return opcode() == load_local; }

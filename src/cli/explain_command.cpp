@@ -1,0 +1,90 @@
+#include "analyze/explain.h"
+#include "analyze/link.h"
+#include "cli/io.h"
+#include "load/cubin_evidence.h"
+#include "render/explain_view.h"
+#include "support/error.h"
+
+namespace kernfit {
+namespace {
+
+constexpr size_t peaks_shown = 3;
+
+// The user's sources, built with one more flag when that is first needed.
+class SideBuild {
+ public:
+  SideBuild(const Arguments& arguments, std::string flag) : arguments_(arguments), flag_(std::move(flag)) {}
+
+  // Null where there are no sources.
+  const Program* get() {
+    if (program_) return &*program_;
+    SourceOptions sources = arguments_.sources;
+    const std::vector<std::string> files = cuda_sources_among(arguments_.inputs, sources);
+    if (files.empty() && sources.project.empty()) return nullptr;
+    sources.nvcc_flags += ' ' + flag_;
+    program_ = load_with_sources(files, sources, load_options(arguments_, {.keep_image = true}));
+    link(*program_);
+    for (const std::string& error : program_->errors)
+      print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_, error));
+    return &*program_;
+  }
+
+ private:
+  const Arguments& arguments_;
+  std::string flag_;
+  std::optional<Program> program_;
+};
+
+const Function* twin_in(const Program* program, const Function& kernel) {
+  if (program == nullptr) return nullptr;
+  for (const Module& module : program->modules) {
+    if (module.arch != kernel.module->arch || module.place.input != kernel.module->place.input) continue;
+    for (const Function& function : module.functions) {
+      if (function.is_kernel() && !function.superseded && function.name.stable() == kernel.name.stable()) return &function;
+    }
+  }
+  return nullptr;
+}
+
+// The figures stay those of the user's flags: a build with lines stands in only where it has the same.
+Explanation explain_with_lines(Row row, SideBuild& with_lines, Evidence& evidence) {
+  const Function* twin = evidence.detail(*row.function).first_line ? nullptr : twin_in(with_lines.get(), *row.function);
+  const bool differs = twin != nullptr && !same_figures(*row.function, *twin);
+  if (twin != nullptr && !differs) row.function = twin;
+  Explanation explanation = explain(row, evidence);
+  if (differs)
+    explanation.notes.emplace_back("-lineinfo changes this kernel's figures, so it is used only if your flags have it.");
+  return explanation;
+}
+
+void add_peaks(Explanation& explanation, CubinEvidence& evidence) {
+  try {
+    explanation.peaks = evidence.register_peaks(*explanation.register_path.back(), peaks_shown);
+  } catch (const Error& error) {
+    explanation.notes.push_back(formatted("Live registers are not shown: {}.", error.what()));
+  }
+}
+
+}  // namespace
+
+ExitCode run_explain(const Arguments& arguments) {
+  const Program* program = load_program(arguments, {.keep_image = true});
+  if (program == nullptr) return exit_error;
+  const Selection selection = select(*program, arguments.scope);
+  SideBuild with_lines(arguments, "-lineinfo");
+  SideBuild with_names(arguments, "-G");
+  CubinEvidence evidence([&] { return with_names.get(); });
+  std::vector<Explanation> explanations;
+  for (const Row& row : selection.rows) {
+    if (!row.function->is_kernel()) continue;
+    explanations.push_back(explain_with_lines(row, with_lines, evidence));
+    if (arguments.live_registers && explanations.size() <= arguments.most_rows) add_peaks(explanations.back(), evidence);
+  }
+  for (const MissingCode& missing : selection.missing)
+    print_error(formatted("{} has no machine code for {}", missing.kernel->name.brief(), missing.gpu->title()));
+  if (explanations.empty()) fail("there is no kernel with machine code to explain; `kernfit report` lists what the input holds");
+  print_result(arguments, explain_records(explanations), [&] { return explain_document(explanations, arguments.most_rows); });
+  return program->errors.empty() ? exit_done : exit_error;
+}
+
+}  // namespace kernfit

@@ -1,0 +1,83 @@
+#include "load/cubin_evidence.h"
+
+#include "read/debug_variables.h"
+#include "read/detail_reader.h"
+#include "read/life_ranges.h"
+#include "support/text.h"
+#include "toolkit/steps.h"
+
+namespace kernfit {
+
+CubinEvidence::CubinEvidence(std::function<const Program*()> debug_build) : debug_build_(std::move(debug_build)) {}
+CubinEvidence::~CubinEvidence() = default;
+
+DetailReader& CubinEvidence::reader_of(const Module& module) {
+  std::unique_ptr<DetailReader>& reader = readers_[&module];
+  if (!reader) reader = std::make_unique<DetailReader>(module);
+  return *reader;
+}
+
+const FunctionDetail& CubinEvidence::detail(const Function& function) {
+  const auto [entry, added] = details_.try_emplace(&function);
+  const Module& module = *function.module;
+  if (added && module.image)
+    entry->second = at_place([&] { return module.place.input; }, [&] { return reader_of(module).read(function); });
+  return entry->second;
+}
+
+std::span<const Variable> CubinEvidence::variables(const Module& module) {
+  const auto [entry, added] = variables_.try_emplace(&module);
+  std::vector<Variable>& variables = entry->second;
+  if (!added || !module.image) return variables;
+  if (module.debug == true) return variables = read_debug_variables(reader_of(module).file());
+  const Program* debug = debug_build_();
+  if (debug == nullptr) return variables;
+  for (const Module& twin : debug->modules) {
+    if (twin.image && twin.arch == module.arch && twin.place.input == module.place.input)
+      std::ranges::move(read_debug_variables(CubinFile(*twin.image)), std::back_inserter(variables));
+  }
+  return variables;
+}
+
+std::string_view CubinEvidence::source_text(const SourceLine& place) {
+  const auto [entry, added] = sources_.try_emplace(place.file);
+  SourceFile& file = entry->second;
+  // The path comes from the input, and reading a pipe or a device could block.
+  if (std::error_code error; added && fs::is_regular_file(place.file, error)) {
+    file.text = read_file_if_there(place.file).value_or("");
+    file.lines = split(file.text, '\n');
+  }
+  const auto index = static_cast<size_t>(place.line) - 1;
+  return index < file.lines.size() ? trimmed(file.lines[index]) : "";
+}
+
+std::vector<RegisterPeak> CubinEvidence::register_peaks(const Function& function, size_t most) {
+  const FunctionDetail& code = detail(function);
+  if (!code.decoded || !code.first_line) return {};
+  const std::optional<std::string> nvdisasm = find_tool("nvdisasm");
+  if (!nvdisasm) fail("nvdisasm is not on PATH or under CUDA_HOME");
+  const DetailReader& reader = reader_of(*function.module);
+  const ScratchFolder scratch;
+  write_file(scratch.path() / "code.cubin", *function.module->image);
+  const Finished listing = system_runner().run(
+      {{*nvdisasm, "-c", "-plr", "-lrm", "count", "-fun", std::to_string(reader.symbol_of(function)), "code.cubin"},
+       scratch.path(),
+       {}});
+  if (!listing.succeeded) fail("{}", elided(trimmed(listing.output), 200));
+
+  std::vector<std::pair<int, uint64_t>> counts;
+  for (const auto& [offset, live] : read_life_ranges(listing.output)) {
+    if (offset >= code.begin && offset < code.end) counts.emplace_back(live, offset);
+  }
+  std::ranges::stable_sort(counts, std::greater(), &std::pair<int, uint64_t>::first);
+  std::vector<RegisterPeak> peaks;
+  for (const auto& [live, offset] : counts) {
+    if (peaks.size() == most) break;
+    const LineChain chain = reader.chain_at(function, offset);
+    if (!chain.empty() && std::ranges::count(peaks, chain, &RegisterPeak::chain) == 0)
+      peaks.push_back({live, chain, std::string(source_text(chain.front()))});
+  }
+  return peaks;
+}
+
+}  // namespace kernfit

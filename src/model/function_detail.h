@@ -1,0 +1,86 @@
+// What a function's machine code and debug sections say, beyond its figures.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/name.h"
+
+namespace kernfit {
+
+struct SourceLine {
+  std::string_view file;  // Owned by the reader of the cubin.
+  int line = 0;
+  Name inlined;  // The inlined function that holds the line. Empty in the function's own body.
+
+  bool operator==(const SourceLine&) const = default;
+};
+// A line, and then the calls through which it was inlined. Empty without line information.
+using LineChain = std::vector<SourceLine>;
+
+enum class AccessKind : uint8_t { data, spill, saved_register, argument, unmarked };
+
+struct LocalAccess {
+  uint64_t offset = 0;  // Of the instruction in its section.
+  bool is_store = false;
+  int64_t bytes = 0;
+  std::optional<int64_t> frame_offset;  // Where it is fixed at compile time.
+  AccessKind kind = AccessKind::data;
+  LineChain chain;
+};
+
+// An instruction after which control may go elsewhere than to the next.
+struct Jump {
+  uint64_t offset = 0;
+  uint64_t next = 0;
+  std::optional<uint64_t> target;  // None for an exit or a return.
+  bool conditional = false;
+};
+
+// What the PTX does with a slot. Where several apply, the last listed is the one to report.
+enum class SlotUse : uint8_t { fixed_offsets, address_stored, passed, indexed, printf_buffer, math_library };
+
+// The room of one local variable, or of several whose lives do not overlap.
+struct Slot {
+  int64_t bytes = 0;        // With any padding after it.
+  int64_t least_bytes = 0;  // That the variable can have.
+  SlotUse use = SlotUse::fixed_offsets;
+  Name callee;  // That is given its address. Empty for a call through a pointer.
+  bool copies_parameter = false;
+  LineChain cause;              // Of `use`.
+  std::vector<LineChain> uses;  // Every load, store and call.
+};
+
+// A variable that a -G build keeps in memory.
+struct Variable {
+  std::string name;
+  int64_t bytes = 0;
+  int64_t offset = 0;  // In that build's frame.
+  std::string file;
+  int line = 0;
+  Name function;  // That declares it. Both names are stable between builds.
+  Name holder;    // Whose frame holds it in that build.
+  bool is_parameter = false;
+};
+
+struct FunctionDetail {
+  bool decoded = false;
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  std::vector<LocalAccess> accesses;
+  std::optional<std::vector<Jump>> jumps;  // None where a jump's target is computed at run time.
+  std::optional<std::vector<Slot>> slots;  // None where the cubin lacks the function's PTX.
+  bool spills_marked = false;
+  std::optional<SourceLine> first_line;
+  std::vector<Name> inlined;
+  std::string_view unit;  // Differs between the units of a link; empty where it is not known.
+};
+
+template <class T>
+void add_once(std::vector<T>& items, const T& item) {
+  if (std::ranges::find(items, item) == items.end()) items.push_back(item);
+}
+
+}  // namespace kernfit

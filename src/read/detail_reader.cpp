@@ -1,0 +1,172 @@
+#include "read/detail_reader.h"
+
+#include "read/instruction.h"
+
+namespace kernfit {
+namespace {
+
+constexpr std::string_view ptx_section = ".nv_debug_ptx_txt";
+
+// The bytes of the frame that a function loads, or stores, at fixed offsets.
+std::set<int64_t> fixed_bytes(const FunctionDetail& detail, bool stores) {
+  std::set<int64_t> bytes;
+  for (const LocalAccess& access : detail.accesses) {
+    if (!access.frame_offset || access.is_store != stores) continue;
+    for (int64_t i = 0; i < access.bytes; ++i) bytes.insert(*access.frame_offset + i);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+DetailReader::DetailReader(const Module& module)
+    : module_(module),
+      file_(*module.image),
+      layout_(file_),
+      source_lines_(file_, ".debug_line"),
+      ptx_lines_(file_, ".nv_debug_line_sass"),
+      saved_registers_(module.arch.sm >= first_decoded_sm ? read_saved_registers(file_) : SavedRegisters()) {}
+
+size_t DetailReader::index_of(const Function& function) const {
+  return static_cast<size_t>(&function - module_.functions.data());
+}
+
+const TextSection& DetailReader::text_of(const Function& function) const {
+  return *std::prev(std::ranges::upper_bound(layout_.texts, index_of(function), {}, &TextSection::first_body));
+}
+
+LineChain DetailReader::chain_at(const Function& function, uint64_t offset) const {
+  return source_lines_.chain_at({text_of(function).index, offset});
+}
+
+FunctionDetail DetailReader::read(const Function& function) {
+  const Body& body = layout_.bodies.at(index_of(function));
+  const TextSection& text = text_of(function);
+  FunctionDetail detail;
+  detail.begin = body.begin;
+  detail.end = body.end;
+  // The toolkit's routines have no lines of their own, and would take the last of the code before them.
+  if (!function.name.is_builtin()) {
+    if (const LineChain chain = chain_at(function, body.begin); !chain.empty()) detail.first_line = chain.back();
+    detail.inlined = source_lines_.inlined_in(text.index, body.begin, body.end);
+  }
+  detail.decoded = layout_.arch.sm >= first_decoded_sm;
+  if (!detail.decoded) return detail;
+  detail.spills_marked = function.spill_stores.is_exact();
+  read_instructions(text, detail);
+  mark_spills_and_saves(text, detail);
+  if (std::optional<PtxFrame> frame = read_ptx(function, text.index, detail)) {
+    locate_uses(text.index, *frame, detail);
+    mark_by_ptx(function, *frame, detail);
+    detail.slots = std::move(frame->slots);
+  }
+  return detail;
+}
+
+void DetailReader::read_instructions(const TextSection& text, FunctionDetail& detail) const {
+  const Bytes code = file_.data(file_.section(text.index));
+  std::vector<Jump> jumps;
+  bool targets_known = true;
+  for (uint64_t at = detail.begin; at + Instruction::size <= detail.end; at += Instruction::size) {
+    const Instruction instruction(code, at);
+    const uint64_t next = at + Instruction::size;
+    const uint64_t target = instruction.target(layout_.arch.sm);
+    switch (instruction.opcode()) {
+      case Instruction::call_relative:
+        // Libraries also use a relative call as a plain branch.
+        if (target > detail.begin && target < detail.end) jumps.push_back({at, next, target, true});
+        break;
+      case Instruction::branch:
+      case Instruction::branch_uniform: jumps.push_back({at, next, target, !instruction.always_branches()}); break;
+      case Instruction::exit:
+      case Instruction::return_to_caller: jumps.push_back({at, next, {}, !instruction.always_leaves()}); break;
+      case Instruction::branch_indirect:
+      case Instruction::branch_indirect_uniform: targets_known = false; break;
+      default: break;
+    }
+    if (!instruction.accesses_local()) continue;
+    const bool fixed = instruction.accesses_frame();
+    detail.accesses.push_back({at, instruction.stores_local(), instruction.access_bytes(),
+                               fixed ? std::optional(instruction.access_offset()) : std::nullopt,
+                               fixed && !detail.spills_marked ? AccessKind::unmarked : AccessKind::data,
+                               detail.first_line ? source_lines_.chain_at({text.index, at}) : LineChain()});
+  }
+  if (targets_known) detail.jumps = std::move(jumps);
+}
+
+void DetailReader::mark_spills_and_saves(const TextSection& text, FunctionDetail& detail) const {
+  const std::vector<uint32_t> marks = spill_marks(text);
+  std::set<uint64_t> saves;
+  if (const auto found = saved_registers_.find({text.index, detail.begin}); found != saved_registers_.end()) {
+    for (const RegisterSave& save : found->second) saves.insert(detail.begin + save.store);
+  }
+  std::set<int64_t> save_slots;
+  for (LocalAccess& access : detail.accesses) {
+    if (std::ranges::binary_search(marks, access.offset, std::less<uint64_t>())) {
+      access.kind = AccessKind::spill;
+    } else if (access.frame_offset && saves.contains(access.offset)) {
+      for (int64_t i = 0; i < access.bytes; ++i) save_slots.insert(*access.frame_offset + i);
+    }
+  }
+  for (LocalAccess& access : detail.accesses) {
+    if (access.kind != AccessKind::spill && access.frame_offset && save_slots.contains(*access.frame_offset))
+      access.kind = AccessKind::saved_register;
+  }
+}
+
+std::optional<PtxFrame> DetailReader::read_ptx(const Function& function, uint32_t section,
+                                               FunctionDetail& detail) {
+  const std::optional<SourceLine> start = ptx_lines_.line_at({section, detail.begin});
+  // Unoptimised PTX addresses its depot directly, which hides where slots begin.
+  if (!start || module_.debug == true) return std::nullopt;
+  detail.unit = start->file.starts_with(ptx_section) ? start->file : ptx_section;
+  const PtxText& ptx = ptx_of_unit_.try_emplace(detail.unit, file_.data(detail.unit)).first->second;
+  const std::string_view name = function.name.mangled();
+  auto body = ptx.body_of(name);
+  if (!body) body = ptx.body_of(name.substr(0, name.rfind('$')));  // A clone that ptxas made.
+  return body ? std::optional(read_ptx_frame(*body)) : std::nullopt;
+}
+
+void DetailReader::locate_uses(uint32_t section, PtxFrame& frame, const FunctionDetail& detail) const {
+  if (frame.uses.empty()) return;
+  const Bytes code = file_.data(file_.section(section));
+  std::vector<bool> cause_is_load(frame.slots.size());
+  for (uint64_t at = detail.begin; at + Instruction::size <= detail.end; at += Instruction::size) {
+    const Instruction instruction(code, at);
+    if (!instruction.accesses_local() && !instruction.calls()) continue;
+    const auto [first, last] = frame.uses.equal_range(ptx_lines_.line_at({section, at}).value_or(SourceLine()).line);
+    for (auto entry = first; entry != last; ++entry) {
+      const PtxUse& use = entry->second;
+      Slot& slot = frame.slots[use.slot];
+      const LineChain chain = source_lines_.chain_at({section, at});
+      add_once(slot.uses, chain);
+      // The first indexed store is often only a loop that fills the array, so a load says more.
+      if (use.use != slot.use || cause_is_load[use.slot] || (!slot.cause.empty() && !use.is_load)) continue;
+      slot.cause = chain;
+      cause_is_load[use.slot] = use.is_load;
+    }
+  }
+}
+
+void DetailReader::mark_by_ptx(const Function& function, const PtxFrame& frame, FunctionDetail& detail) const {
+  const uint32_t section = text_of(function).index;
+  const std::set<int64_t> loaded = fixed_bytes(detail, false);
+  const std::set<int64_t> stored = fixed_bytes(detail, true);
+  for (LocalAccess& access : detail.accesses) {
+    if (!access.frame_offset || access.kind == AccessKind::spill || access.kind == AccessKind::saved_register)
+      continue;
+    const int64_t at = *access.frame_offset;
+    const int line = ptx_lines_.line_at({section, access.offset}).value_or(SourceLine()).line;
+    const bool outgoing = access.is_store && !loaded.contains(at) && frame.call_lines.contains(line);
+    const bool incoming = !stored.contains(at) && function.frame.value > 0 && at >= function.frame.value;
+    if (outgoing || incoming) {
+      access.kind = AccessKind::argument;
+    } else if (access.kind == AccessKind::unmarked) {
+      // Without marks, a spill is a store and a reload that the PTX did not ask for.
+      const bool spill = !frame.uses.contains(line) && loaded.contains(at) && stored.contains(at);
+      access.kind = spill ? AccessKind::spill : AccessKind::data;
+    }
+  }
+}
+
+}  // namespace kernfit
