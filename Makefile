@@ -42,6 +42,7 @@ bench: all
 	scripts/install_packages.sh bench
 	scripts/install_cuda_tools.sh
 	bench/libraries.py $(CUDA_LIBS)
+	bench/logs.py
 
 agreement: all
 	scripts/install_cuda_tools.sh

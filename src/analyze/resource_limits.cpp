@@ -96,8 +96,7 @@ void judge_shared(const Attempt& attempt, std::vector<Limit>& limits) {
   const int64_t most = attempt.limits().shared_per_block();
   // Only an architecture-specific target may be built with more static shared memory than the default limit.
   const bool large_static = attempt.kernel.module->arch.suffix != 0 && own.value > default_shared_limit;
-  const int64_t allowed =
-      attempt.launch.opt_in ? most : std::min(large_static ? own.value : default_shared_limit, most);
+  const int64_t allowed = attempt.launch.opt_in || large_static ? most : default_shared_limit;
   const int64_t total = attempt.shared();
   if (total == 0 && own.known()) return;
 
@@ -115,6 +114,12 @@ void judge_shared(const Attempt& attempt, std::vector<Limit>& limits) {
               {std::move(line)},
               ""};
   if (!own.known()) limit.lines.emplace_back("its static shared memory is not known");
+  if (fits && large_static && dynamic != 0 && !attempt.launch.opt_in) {
+    limit.outcome = Outcome::unknown;
+    limit.lines = {
+        "beside more than 48 KiB of static shared memory, the default limit on dynamic is not documented"};
+    limit.next_step = "Set cudaFuncAttributeMaxDynamicSharedMemorySize, and check again with --opt-in.";
+  }
   // A log can leave open whether its figure includes the system's share.
   const int64_t open_bytes =
       attempt.kernel.module->origin == Origin::log && !own.is_exact() ? linker_shared_reserve(90) : 0;

@@ -112,8 +112,8 @@ void judge_cooperative(const Attempt& attempt, std::vector<Limit>& limits) {
         {"cooperative", Outcome::fails, &not_supported, {"a cooperative launch needs sm_60 or later"}, ""});
     return;
   }
-  const bool shared_fits =
-      launch.opt_in || launch.dynamic_shared == 0 || attempt.shared() <= default_shared_limit;
+  const bool shared_fits = launch.opt_in || attempt.kernel.static_shared.value > default_shared_limit ||
+                           attempt.shared() <= default_shared_limit;
   const Usage usage = usage_of(attempt.kernel, launch.dynamic_shared);
   const int64_t per_sm =
       shared_fits ? occupancy_at(attempt.limits(), usage, attempt.threads()).blocks_per_sm : 0;

@@ -5,9 +5,11 @@
 #include "load/archive.h"
 #include "load/archive_reader.h"
 #include "load/fatbins.h"
+#include "load/logs.h"
 #include "load/triton.h"
 #include "read/cubin_file.h"
 #include "read/fatbin.h"
+#include "read/log_lines.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -89,6 +91,7 @@ Loader loader_for(const Blob& blob) {
   if (is_host_object(blob.bytes)) return load_host_object;
   if (is_msvc_intermediate(blob.bytes)) return refuse_msvc_intermediate;
   if (is_archive(blob.bytes)) return load_archive;
+  if (looks_like_text(blob.bytes)) return [](const Blob& text, const LoadOptions&) { return load_log(text); };
   return nullptr;
 }
 

@@ -11,52 +11,55 @@
 namespace kernfit {
 namespace {
 
-std::optional<Program> load_binary_or_log(const Blob& blob, const LoadOptions& options) {
-  std::optional<Program> program = load_blob(blob, options);
-  return program ? std::move(program) : load_log(blob);
-}
-
 // For an input that the user named, an unrelated file is an error.
 Program load_named(const Blob& blob, const LoadOptions& options) {
   if (blob.bytes.empty()) fail("it is empty");
-  std::optional<Program> program = load_binary_or_log(blob, options);
+  std::optional<Program> program = load_blob(blob, options);
   if (!program && looks_like_text(blob.bytes)) fail_without_figures();
   if (!program)
-    fail("its first bytes are not those of a cubin, a fatbin, an object, a library, a program or a log");
+    fail(
+        "its first bytes are not those of a cubin, a fatbin, an object, a library, a program, an archive or "
+        "a log");
   return std::move(*program);
 }
 
-// In a folder, only a file that shows signs of CUDA is worth an error.
 Program load_found(const fs::path& path, const LoadOptions& options) {
   return or_error(path.string(), [&] {
     const MappedFile file(path);
-    try {
-      return load_binary_or_log({file.bytes(), {path.string(), path.string()}, &file}, options)
-          .value_or(Program());
-    } catch (const Error&) {
-      const Bytes bytes = file.bytes();
-      for (const Bytes sign : {".nv.info", "\x50\xed\x55\xba", "__cudaRegister"}) {
-        if (find_text(bytes, sign) != Bytes::npos) throw;
-      }
-      return Program();
-    }
+    return load_if_cuda({file.bytes(), {path.string(), path.string()}, &file}, options);
   });
 }
 
-Program load_folder(const fs::path& folder, const LoadOptions& options) {
-  std::vector<std::pair<bool, fs::path>> found;  // Links sort last, so a library goes by its real name.
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::error_code broken_link;
-    if (entry->is_regular_file(broken_link)) found.emplace_back(entry->is_symlink(), entry->path());
+// Each file once, under its real name where it has one. Links to folders are not followed.
+std::vector<fs::path> files_under(const fs::path& root, std::vector<std::string>& errors) {
+  std::vector<std::pair<bool, fs::path>> found;
+  for (std::vector<fs::path> folders{root}; !folders.empty();) {
+    const fs::path folder = std::move(folders.back());
+    folders.pop_back();
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+      std::error_code broken_link;
+      if (entry->is_regular_file(broken_link)) found.emplace_back(entry->is_symlink(), entry->path());
+      if (!entry->is_symlink() && entry->is_directory(broken_link)) folders.push_back(entry->path());
+    }
+    if (error) errors.push_back(formatted("{}: cannot list it: {}", folder.string(), error.message()));
   }
-  if (error) fail("cannot list it: {}", error.message());
   std::ranges::sort(found);
+  const fs::path real_root = fs::canonical(root);
   std::set<fs::path> seen;
-  std::erase_if(found,
-                [&](const auto& file) { return !seen.insert(fs::weakly_canonical(file.second)).second; });
-  return load_each(found.size(), [&](size_t i) { return load_found(found[i].second, options); });
+  std::vector<fs::path> files;
+  for (const auto& [is_link, path] : found) {
+    if (seen.insert(is_link ? fs::canonical(path) : real_root / path.lexically_relative(root)).second)
+      files.push_back(path);
+  }
+  return files;
+}
+
+Program load_folder(const fs::path& folder, const LoadOptions& options) {
+  Program program;
+  const std::vector<fs::path> files = files_under(folder, program.errors);
+  program.absorb(load_each(files.size(), [&](size_t i) { return load_found(files[i], options); }));
+  return program;
 }
 
 Program load_input(const std::string& input, const LoadOptions& options) {

@@ -143,6 +143,26 @@ TEST_F(Commands, BadCallsAndInputsGetOneMessage) {
   EXPECT_EQ(read_file("k"), good);
 }
 
+TEST_F(Commands, AFolderNamesItsDamagedFileAndReportsTheRest) {
+  fs::create_directories("tree/deep");
+  tool("nvcc -arch=sm_86 -cubin @examples/same_code.cu -o tree/deep/good");
+  write_file("tree/cut", read_file("tree/deep/good").substr(0, 100));
+  write_file("tree/notes.txt", "nothing of interest\n");
+  fs::create_directory_symlink("..", "tree/deep/loop");
+  fs::create_symlink("good", "tree/deep/alias");
+  const Ran ran = kernfit("tree --kernel by_hand --format json");
+  EXPECT_EQ(ran.exit_code, 2);
+  EXPECT_THAT(ran.err, testing::StartsWith("kernfit: tree/cut: "));
+  EXPECT_EQ(rows_of(ran, "functions").size(), 1U);
+}
+
+TEST_F(Commands, ALogInAnArchiveIsRead) {
+  fs::copy_file(project_file("tests/cases/logs/msbuild_interleaved.log"), "1_Build");
+  tool("cmake -E tar cf logs.zip --format=zip 1_Build");
+  EXPECT_EQ(kernfit("logs.zip").out, kernfit("1_Build").out);
+  EXPECT_THAT(kernfit("logs.zip").out, HasSubstr("ocean::advect_foam"));
+}
+
 TEST_F(Commands, NamesStayText) {
   tool("nvcc -arch=sm_86 -cubin @examples/same_code.cu -o =cmd\"x");
   EXPECT_THAT(kernfit("=cmd\"x --format csv").out, HasSubstr(",\"'=cmd\"\"x\","));
