@@ -143,8 +143,11 @@ void supersede_unlinked_copies(Program& program) {
     if (module.linkage != Linkage::relocatable) continue;
     for (Function& function : module.functions) unlinked.emplace(function.name, &function);
   }
+  std::set<int> archs;
+  for (const auto& [name, function] : unlinked) archs.insert(function->module->arch.sm);
   for (Module& module : program.modules) {
-    if (unlinked.empty() || module.linkage == Linkage::relocatable || module.origin != Origin::machine_code)
+    if (!archs.contains(module.arch.sm) || module.linkage == Linkage::relocatable ||
+        module.origin != Origin::machine_code)
       continue;
     for (Function& linked : module.functions) {
       const auto [first, last] = unlinked.equal_range(linked.name);
@@ -178,7 +181,7 @@ void drop_unused_functions(const std::vector<Module*>& modules) {
 }  // namespace
 
 void link(Program& program) {
-  parallel_for_small(program.modules.size(), [&](size_t i) {
+  parallel_for(program.modules.size(), [&](size_t i) {
     for (Function& function : program.modules[i].functions) function.module = &program.modules[i];
   });
   doubt_lto_code(program);

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
+#include <tuple>
 
 #include "analyze/report_findings.h"
+#include "support/parallel.h"
 
 namespace kernfit {
 namespace {
@@ -47,39 +48,40 @@ Rank rank_of(const Row& row, SortKey key) {
 void sort_rows(std::vector<Row>& rows, SortKey key) {
   struct Entry {
     Rank rank;
-    const uint32_t* name;
+    uint32_t name;
+    Arch arch;
+    uint32_t within;
     const Row* row;
   };
-  // Long names with long common prefixes repeat for each architecture, so each is compared only once.
-  std::unordered_map<Name, uint32_t> name_order;
-  std::vector<Entry> entries;
-  entries.reserve(rows.size());
-  for (const Row& row : rows) entries.push_back({rank_of(row, key), &name_order[row.function->name], &row});
-  std::vector<std::pair<std::string_view, uint32_t*>> names;
-  names.reserve(name_order.size());
-  for (auto& [name, order] : name_order) names.emplace_back(name.mangled(), &order);
-  std::ranges::sort(names);
-  for (uint32_t i = 0; i < names.size(); ++i) *names[i].second = i;
-
-  std::ranges::stable_sort(entries, [](const Entry& a, const Entry& b) {
-    if (a.rank != b.rank) return a.rank < b.rank;
-    if (a.name != b.name) return *a.name < *b.name;
-    const Function& first = *a.row->function;
-    const Function& second = *b.row->function;
-    if (first.module->arch != second.module->arch) return first.module->arch < second.module->arch;
-    if (first.within != second.within) return first.within.mangled() < second.within.mangled();
-    return first.module->place.input < second.module->place.input;
+  std::vector<Entry> entries(rows.size());
+  std::vector<Name> row_names(rows.size() * 2);
+  parallel_for_small(rows.size(), [&](size_t i) {
+    entries[i] = {rank_of(rows[i], key), 0, rows[i].module().arch, 0, &rows[i]};
+    row_names[2 * i] = rows[i].function->name;
+    row_names[2 * i + 1] = rows[i].function->within;
   });
-  std::vector<Row> sorted;
-  sorted.reserve(rows.size());
-  for (const Entry& entry : entries) sorted.push_back(*entry.row);
+  const std::vector<uint32_t> places = alphabetical_places(row_names);
+  for (size_t i = 0; i < entries.size(); ++i) {
+    entries[i].name = places[2 * i];
+    entries[i].within = places[2 * i + 1];
+  }
+
+  std::ranges::sort(entries, [](const Entry& a, const Entry& b) {
+    if (a.rank != b.rank) return a.rank < b.rank;
+    if (a.name != b.name) return a.name < b.name;
+    if (a.arch != b.arch) return a.arch < b.arch;
+    if (a.within != b.within) return a.within < b.within;
+    return std::tie(a.row->module().place.input, a.row) < std::tie(b.row->module().place.input, b.row);
+  });
+  std::vector<Row> sorted(rows.size());
+  parallel_for_small(rows.size(), [&](size_t i) { sorted[i] = *entries[i].row; });
   rows = std::move(sorted);
 }
 
 Report make_report(const Program& program, const Scope& scope, const ReportOptions& options) {
   Selection selection = select(program, scope);
   std::erase_if(selection.rows, [&](const Row& row) {
-    return row.function->registers.value < options.min_registers ||
+    return (options.min_registers > 0 && row.function->registers.value < options.min_registers) ||
            (!options.only.empty() &&
             std::ranges::none_of(options.only, [&](Trouble trouble) { return has(row, trouble); }));
   });

@@ -9,6 +9,7 @@
 #include "analyze/call_graph.h"
 #include "analyze/occupancy.h"
 #include "support/format.h"
+#include "support/parallel.h"
 
 namespace kernfit {
 namespace {
@@ -186,11 +187,18 @@ std::optional<Finding> describe_unread(const Program& program) {
 
 std::vector<Finding> find_problems(const Program& program, const Selection& selection) {
   std::vector<const Row*> kernels;
-  for (const Row& row : selection.rows) {
-    if (row.function->is_kernel()) kernels.push_back(&row);
-  }
+  kernels.reserve(selection.rows.size());
+  for (const Row& row : selection.rows) kernels.push_back(&row);
   std::vector<Finding> findings = program.findings;
   describe_missing(selection.missing, findings);
+  // One pass finds the few kernels that any rule applies to, so that the others are fetched only once.
+  parallel_for_small(kernels.size(), [&](size_t i) {
+    const Row& row = *kernels[i];
+    if (!row.function->is_kernel() ||
+        std::ranges::none_of(rules, [&](const Rule& rule) { return rule.badness(row) > 0; }))
+      kernels[i] = nullptr;
+  });
+  std::erase(kernels, nullptr);
   for (const Rule& rule : rules) {
     if (std::optional<Finding> finding = apply_rule(rule, kernels)) findings.push_back(std::move(*finding));
   }

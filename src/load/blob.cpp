@@ -80,6 +80,13 @@ Program refuse_msvc_intermediate(const Blob& blob, const LoadOptions& /*options*
   return {};
 }
 
+// Searching every text member of an archive would mean inflating all its sources and headers.
+bool may_be_log(const Blob& blob) {
+  if (!looks_like_text(blob.bytes)) return false;
+  const std::string name = lowercase(replaced(blob.place.input, ")", ""));
+  return blob.depth == 0 || contains(name, ".log") || contains(name, ".txt");
+}
+
 using Loader = std::function<std::optional<Program>(const Blob&, const LoadOptions&)>;
 
 // Every kind of input is told apart here, for files and for members of archives alike.
@@ -91,7 +98,7 @@ Loader loader_for(const Blob& blob) {
   if (is_host_object(blob.bytes)) return load_host_object;
   if (is_msvc_intermediate(blob.bytes)) return refuse_msvc_intermediate;
   if (is_archive(blob.bytes)) return load_archive;
-  if (looks_like_text(blob.bytes)) return [](const Blob& text, const LoadOptions&) { return load_log(text); };
+  if (may_be_log(blob)) return [](const Blob& text, const LoadOptions&) { return load_log(text); };
   return nullptr;
 }
 

@@ -65,49 +65,45 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
-bool Record::open(std::string_view key) {
-  std::array<char, 64> opening;
-  char* end = opening.data();
+bool Record::open(std::string_view key, std::string_view value) {
+  // Built here and appended once, since a large report has millions of these.
+  std::array<char, 96> field;
+  char* end = field.data();
+  const auto put = [&](std::string_view text, size_t most) {
+    for (const char c : text.substr(0, most)) *end++ = c;
+  };
   if (!std::exchange(first_, false)) *end++ = ',';
   if (format_ == RecordFormat::json) *end++ = '"';
-  if (format_ != RecordFormat::csv) end += key.copy(end, opening.size() - 4);
-  if (format_ == RecordFormat::json) end = std::copy_n("\":", 2, end);
-  out_.append(opening.data(), static_cast<size_t>(end - opening.data()));
+  if (format_ != RecordFormat::csv) put(key, 56);
+  if (format_ == RecordFormat::json) put("\":", 2);
+  if (format_ != RecordFormat::csv_header) put(value, 32);
+  out_.append(field.data(), static_cast<size_t>(end - field.data()));
   return format_ != RecordFormat::csv_header;
 }
 
-void Record::null() {
-  if (format_ == RecordFormat::json) out_ += "null";
-}
+void Record::null(std::string_view key) { open(key, format_ == RecordFormat::json ? "null" : ""); }
 
 void Record::number(std::string_view key, std::optional<int64_t> value) {
-  if (!open(key)) return;
-  if (!value) return null();
+  if (!value) return null(key);
   std::array<char, 24> digits;
-  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), *value).ptr;
-  out_.append(digits.data(), static_cast<size_t>(end - digits.data()));
+  open(key, {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), *value).ptr});
 }
 
 void Record::real(std::string_view key, std::optional<double> value) {
-  if (!open(key)) return;
-  if (!value || !std::isfinite(*value)) return null();
+  if (!value || !std::isfinite(*value)) return null(key);
   std::array<char, 32> digits;
-  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(),
-                                  static_cast<float>(std::clamp(*value, -1e38, 1e38)))
-                        .ptr;
-  out_.append(digits.data(), static_cast<size_t>(end - digits.data()));
+  const auto rounded = static_cast<float>(std::clamp(*value, -1e38, 1e38));
+  open(key, {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), rounded).ptr});
 }
 
 void Record::flag(std::string_view key, std::optional<bool> value) {
-  if (!open(key)) return;
-  if (!value) return null();
-  out_ += *value ? "true" : "false";
+  if (!value) return null(key);
+  open(key, *value ? "true" : "false");
 }
 
 void Record::text(std::string_view key, std::string_view value) {
-  if (!open(key)) return;
-  if (value.empty()) return null();
-  (format_ == RecordFormat::json ? append_json_string : append_csv_text)(out_, value);
+  if (value.empty()) return null(key);
+  if (open(key)) (format_ == RecordFormat::json ? append_json_string : append_csv_text)(out_, value);
 }
 
 void Record::texts(std::string_view key, const std::vector<std::string_view>& values) {

@@ -41,9 +41,9 @@ class Record {
   }
 
  private:
-  // Returns whether a value should follow.
-  bool open(std::string_view key);
-  void null();
+  // Writes the key and a short value, if there is one. Returns whether a longer value should follow.
+  bool open(std::string_view key, std::string_view value = "");
+  void null(std::string_view key);
 
   std::string& out_;
   RecordFormat format_;

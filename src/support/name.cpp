@@ -180,6 +180,23 @@ bool Name::is_builtin() const {
   return mangled().starts_with("__internal_") || mangled().starts_with("__cuda_");
 }
 
+std::vector<uint32_t> alphabetical_places(const std::vector<Name>& names) {
+  llvm::DenseMap<size_t, uint32_t> index_of;
+  std::vector<std::pair<std::string_view, uint32_t>> distinct;
+  std::vector<uint32_t> places;
+  places.reserve(names.size());
+  for (const Name name : names) {
+    const auto [found, added] = index_of.try_emplace(name.hash(), static_cast<uint32_t>(distinct.size()));
+    if (added) distinct.emplace_back(name.mangled(), found->second);
+    places.push_back(found->second);
+  }
+  std::ranges::sort(distinct);
+  std::vector<uint32_t> place_of(distinct.size());
+  for (uint32_t place = 0; place < distinct.size(); ++place) place_of[distinct[place].second] = place;
+  for (uint32_t& place : places) place = place_of[place];
+  return places;
+}
+
 std::string without_template_arguments(std::string_view name) {
   std::string out;
   int depth = 0;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kernfit {
 
@@ -29,13 +31,17 @@ class Name {
   bool is_builtin() const;
 
   bool operator==(const Name&) const = default;
-  size_t hash() const { return std::hash<const void*>()(entry_); }
+  // Distinct for distinct names.
+  size_t hash() const { return reinterpret_cast<uintptr_t>(entry_) / 8; }
 
   struct Entry;
 
  private:
   const Entry* entry_ = nullptr;
 };
+
+// Each name's place among the mangled names in order. Long names repeat, so each is compared only once.
+std::vector<uint32_t> alphabetical_places(const std::vector<Name>& names);
 
 // "ns::scale<float>" -> "ns::scale"
 std::string without_template_arguments(std::string_view name);

@@ -150,16 +150,17 @@ TEST_F(Commands, AFolderNamesItsDamagedFileAndReportsTheRest) {
   write_file("tree/notes.txt", "nothing of interest\n");
   fs::create_directory_symlink("..", "tree/deep/loop");
   fs::create_symlink("good", "tree/deep/alias");
-  const Ran ran = kernfit("tree --kernel by_hand --format json");
+  const Ran ran = kernfit("check tree --kernel by_hand --block 32 --format json");
   EXPECT_EQ(ran.exit_code, 2);
   EXPECT_THAT(ran.err, testing::StartsWith("kernfit: tree/cut: "));
-  EXPECT_EQ(rows_of(ran, "functions").size(), 1U);
+  EXPECT_EQ(rows_of(ran, "launches").size(), 1U);
 }
 
 TEST_F(Commands, ALogInAnArchiveIsRead) {
-  fs::copy_file(project_file("tests/cases/logs/msbuild_interleaved.log"), "1_Build");
-  tool("cmake -E tar cf logs.zip --format=zip 1_Build");
-  EXPECT_EQ(kernfit("logs.zip").out, kernfit("1_Build").out);
+  fs::copy_file(project_file("tests/cases/logs/msbuild_interleaved.log"), "1_Build.txt");
+  tool("cmake -E tar cf logs.zip --format=zip 1_Build.txt");
+  tool("gzip -k 1_Build.txt");
+  EXPECT_THAT(kernfit("1_Build.txt.gz").out, HasSubstr("ocean::advect_foam"));
   EXPECT_THAT(kernfit("logs.zip").out, HasSubstr("ocean::advect_foam"));
 }
 

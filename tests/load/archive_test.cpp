@@ -90,23 +90,23 @@ TEST_F(Archives, ADamagedMemberIsNamedAndTheRestIsReported) {
 
 TEST_F(Archives, AnUnrelatedMemberIsNotInflatedAsFarAsItsDamage) {
   compile("-cubin", "k.cubin");
-  write_file("table.txt", numbers(20000));
-  zip("k.zip", "table.txt k.cubin");
-  damage("k.zip", "table.txt", 30000);
+  write_file("table.csv", numbers(20000));
+  zip("k.zip", "table.csv k.cubin");
+  damage("k.zip", "table.csv", 30000);
   expect_ran("report k.zip", 0, {"weigh_all"});
 }
 
 TEST_F(Archives, ACutArchiveIsAnErrorEvenInAFolder) {
   compile("-cubin", "k.cubin");
-  write_file("table.txt", numbers(100000));
-  zip("k.zip", "k.cubin table.txt");
-  tool("cmake -E tar czf k.tgz k.cubin table.txt");
+  write_file("table.csv", numbers(100000));
+  zip("k.zip", "k.cubin table.csv");
+  tool("cmake -E tar czf k.tgz k.cubin table.csv");
   fs::create_directory("downloads");
   for (const std::string name : {"k.zip", "k.tgz"})
     write_file("downloads/" + name, read_file(name).substr(0, 200000));
   EXPECT_THAT(
       load_inputs({"downloads"}, {}).errors,
-      ElementsAre(StartsWith("downloads/k.tgz: the archive is damaged or cut short at or after table.txt"),
+      ElementsAre(StartsWith("downloads/k.tgz: the archive is damaged or cut short at or after table.csv"),
                   StartsWith("downloads/k.zip: the archive is damaged or cut short")));
   expect_ran("report downloads", 2, {"weigh_all"}, "downloads/k.zip");
 }
