@@ -19,10 +19,11 @@ class SideBuild {
   const Program* get() {
     if (program_) return &*program_;
     SourceOptions sources = arguments_.sources;
-    const std::vector<std::string> files = cuda_sources_among(arguments_.inputs, sources);
-    if (files.empty() && sources.project.empty()) return nullptr;
+    const auto is_source = [](const std::string& input) { return input.ends_with(".cu"); };
+    if (sources.project.empty() && sources.nvcc_flags.empty() && std::ranges::none_of(arguments_.inputs, is_source))
+      return nullptr;
     sources.nvcc_flags += ' ' + flag_;
-    program_ = load_with_sources(files, sources, load_options(arguments_, {.keep_image = true}));
+    program_ = load_with_sources(arguments_.inputs, sources, load_options(arguments_, {.keep_image = true}));
     link(*program_);
     for (const std::string& error : program_->errors)
       print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_, error));

@@ -1,0 +1,134 @@
+#include <llvm/Support/JSON.h>
+
+#include "harness/workshop.h"
+#include "support/llvm_error.h"
+#include "support/text.h"
+
+namespace kernfit {
+namespace {
+
+using llvm::json::Object;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsSupersetOf;
+using testing::Not;
+
+const std::string causes = "@tests/cases/explain/causes.cu ";
+
+class Explain : public Workshop {
+ protected:
+  // Also checks that the parts sum to the stack.
+  static Object explained(const std::string& arguments) {
+    const Ran ran = kernfit("explain --no-live-registers --format json " + arguments);
+    EXPECT_EQ(ran.err, "");
+    Object kernel = *unwrap(llvm::json::parse(ran.out)).getAsObject()->getArray("kernels")->front().getAsObject();
+    int64_t bytes = 0;
+    for (const auto& part : *kernel.getArray("stack_parts")) bytes += *part.getAsObject()->getInteger("bytes");
+    EXPECT_EQ(kernel.getInteger("stack"), bytes);
+    return kernel;
+  }
+
+  // The values of some keys in each item of a list, without the nulls. A chain gives its line numbers.
+  static Words values(const Object& kernel, const char* list, const std::vector<const char*>& keys) {
+    Words items;
+    for (const auto& item : *kernel.getArray(list)) {
+      Words fields;
+      for (const char* key : keys) {
+        const llvm::json::Value& value = *item.getAsObject()->get(key);
+        if (const auto text = value.getAsString()) fields.push_back(text->str());
+        if (const auto number = value.getAsInteger()) fields.push_back(std::to_string(*number));
+        if (value.getAsBoolean() == true) fields.emplace_back(key);
+        if (const auto* chain = value.getAsArray()) {
+          for (const auto& place : *chain) fields.push_back(formatted("@{}", *place.getAsObject()->getInteger("line")));
+        }
+      }
+      items.push_back(joined(fields, " "));
+    }
+    return items;
+  }
+
+  static Words parts(const Object& kernel) {
+    return values(kernel, "stack_parts", {"kind", "bytes", "estimated", "variable", "line"});
+  }
+};
+
+TEST_F(Explain, NamesEachVariableAndItsCauseFromSources) {
+  for (const char* gpu : {"sm_75", "sm_90", "sm_120"}) {
+    const Object kernel = explained(causes + "-k mixed --gpu " + gpu);
+    EXPECT_THAT(parts(kernel), IsSupersetOf({"variable 128 big 10", "variable 40 passed 11", "variable 24 inner 6",
+                                             "arguments 16", "library 32"})) << gpu;
+    EXPECT_THAT(values(kernel, "stack_parts", {"variable", "reason", "cause"}),
+                IsSupersetOf({"big a copy of a by-value parameter: indexed at run time @14",
+                              "passed its address is passed to sum @14", "inner indexed at run time @8 @14"})) << gpu;
+  }
+}
+
+TEST_F(Explain, TellsArraysOfOneSizeApartAndCountsLoops) {
+  const Object kernel = explained(causes + "-k twins --gpu sm_86");
+  EXPECT_THAT(values(kernel, "stack_parts", {"variable", "bytes", "cause"}),
+              testing::UnorderedElementsAre("left 80 @24", "right 80 @26"));
+  EXPECT_THAT(values(kernel, "local_traffic", {"loop_depth", "load_bytes", "store_bytes", "lines"}),
+              ElementsAre("2 4 0 @26", "1 4 0 @24", "0 0 80 @20", "0 0 80 @21"));
+}
+
+TEST_F(Explain, SpillTrafficSumsToTheReportedSpills) {
+  const Object kernel = explained(causes + "-k crowded --gpu sm_86");
+  EXPECT_THAT(parts(kernel), Contains("variable 48 lookup 33"));
+  int64_t stores = 0;
+  for (const std::string& line : values(kernel, "local_traffic", {"kind", "store_bytes"})) {
+    if (std::string_view rest = line; consume(rest, "spill ")) stores += *to_integer(rest);
+  }
+  EXPECT_GT(stores, 0);
+  EXPECT_EQ(kernel.getInteger("spill_stores"), stores);
+}
+
+TEST_F(Explain, CodeWithoutSpillMarksGivesAMarkedEstimate) {
+  tool("nvcc -arch=sm_86 -lineinfo -ptx -o new.ptx " + causes);
+  write_file("old.ptx", replaced(read_file("new.ptx"), ".version 9.0", ".version 8.1"));
+  tool("ptxas-12.1 -arch=sm_86 -lineinfo old.ptx -o old.cubin");
+  EXPECT_THAT(values(explained("old.cubin -k crowded"), "stack_parts", {"kind", "estimated"}),
+              IsSupersetOf({"spill estimated", "variable"}));
+  EXPECT_THAT(values(explained("old.cubin -k twins"), "stack_parts", {"kind", "bytes"}),
+              ElementsAre("variable 80", "variable 80"));
+}
+
+TEST_F(Explain, ABinaryGivesWhatItHoldsAndSaysWhatWouldGiveMore) {
+  tool("nvcc -arch=sm_86 -cubin -o plain.cubin " + causes);
+  tool("nvcc -arch=sm_86 -cubin -lineinfo -o lines.cubin " + causes);
+  EXPECT_THAT(parts(explained("plain.cubin -k twins")), ElementsAre("other 160"));
+  EXPECT_THAT(kernfit("explain plain.cubin -k twins").out, HasSubstr("-lineinfo"));
+  EXPECT_THAT(parts(explained("lines.cubin -k twins")), ElementsAre("variable 80", "variable 80"));
+  EXPECT_THAT(kernfit("explain lines.cubin -k twins").out, HasSubstr(" live at causes.cu:"));
+  EXPECT_THAT(kernfit("explain lines.cubin -k twins --no-live-registers").out, Not(HasSubstr(" live at ")));
+}
+
+TEST_F(Explain, ADebugBinaryNamesTheVariablesOfEveryLinkedUnit) {
+  tool("nvcc -arch=sm_90 -G -rdc=true -dlink -cubin -DHELPER=__noinline__ -o debug.cubin @examples/frame_grows.cu " + causes);
+  EXPECT_THAT(parts(explained("debug.cubin -k net_flux")), Contains("variable 216 east 8"));
+  EXPECT_THAT(parts(explained("debug.cubin -k twins")), IsSupersetOf({"variable 80 left 18", "variable 80 right 19"}));
+}
+
+TEST_F(Explain, RecursionGivesTheBytesOfALevel) {
+  const Object kernel = explained(causes + "-k recurse --gpu sm_86 --nvcc-flags=-rdc=true");
+  EXPECT_EQ(kernel.getBoolean("stack_bounded"), false);
+  EXPECT_THAT(values(kernel, "recursions", {"bytes_per_level", "levels_that_fit"}), ElementsAre("24 42"));
+}
+
+// Each console block of the page is a command, and then all that it prints.
+TEST_F(Explain, TheManualShowsRealOutput) {
+  fs::create_directory_symlink(project_file("examples"), "examples");
+  const std::string page = read_file(project_file("docs/explain.md"));
+  constexpr std::string_view opening = "```console\n$ kernfit";
+  int examples = 0;
+  for (size_t at = 0; (at = page.find(opening, at)) != std::string::npos; ++examples) {
+    at += opening.size();
+    const size_t output = page.find('\n', at) + 1;
+    const Ran ran = run({"sh", "-c", "COLUMNS=110 \"$0\"" + page.substr(at, output - at), KERNFIT_PROGRAM});
+    EXPECT_EQ(ran.out, page.substr(output, page.find("```", output) - output)) << ran.err;
+  }
+  EXPECT_GE(examples, 3);
+}
+
+}  // namespace
+}  // namespace kernfit
