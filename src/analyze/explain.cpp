@@ -7,6 +7,7 @@
 #include "analyze/occupancy.h"
 #include "analyze/stack_parts.h"
 #include "model/figure_keys.h"
+#include "support/format.h"
 #include "support/text.h"
 
 namespace kernfit {
