@@ -46,9 +46,8 @@ def agrees(row: dict[str, Any], theirs: Figures) -> bool:
 
 def main() -> int:
     differing = 0
-    print(
-        "| Library | cuobjdump's functions | Differing | Further functions | Unbounded kernels |\n|---|--:|--:|--:|---|"
-    )
+    print("| Library | cuobjdump's functions | Differing | Further functions | Unbounded kernels |")
+    print("|---|--:|--:|--:|---|")
     for name, library in find_libraries(sys.argv[1]).items():
         report = json.loads(subprocess.check_output([KERNFIT, library, "--format", "json"]))
         unmatched = defaultdict(list)

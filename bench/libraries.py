@@ -45,9 +45,7 @@ def time_tiny_cubin() -> None:
 
 def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    print(
-        "| Library | cuobjdump | Full JSON | Faster | One kernel | Faster | cuobjdump's memory | kernfit's | Share |"
-    )
+    print("| Library | cuobjdump | Full JSON | Faster | One kernel | Faster | Its memory | Ours | Share |")
     print("|---|" + "--:|" * 8)
     full_ratios, named_ratios = [], []
     for name, library in find_libraries(sys.argv[1]).items():
@@ -59,7 +57,8 @@ def main() -> None:
         full_ratios.append(theirs / ours)
         named_ratios.append(theirs / named)
         print(
-            f"| {name} | {theirs:.2f} s | {ours:.3f} s | {theirs / ours:.1f}x | {named:.3f} s | {theirs / named:.1f}x"
+            f"| {name} | {theirs:.2f} s | {ours:.3f} s | {theirs / ours:.1f}x"
+            f" | {named:.3f} s | {theirs / named:.1f}x"
             f" | {their_memory:.0f} MiB | {our_memory:.0f} MiB | {our_memory / their_memory:.0%} |",
             flush=True,
         )
