@@ -10,7 +10,8 @@ MAY_USE = {
     "model": {"support"},
     "read": {"support", "model", "llvm"},
     "analyze": {"support", "model"},
-    "load": {"support", "model", "read", "llvm"},
+    "toolkit": {"support", "model", "llvm"},
+    "load": {"support", "model", "read", "toolkit", "llvm"},
     "render": {"support", "model", "llvm"},
     "cli": {"support", "model", "analyze", "load", "render", "llvm"},
 }

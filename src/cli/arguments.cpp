@@ -62,8 +62,33 @@ void add_output(CLI::App& command, Arguments& arguments) {
             [&](const std::string& path) { arguments.output = path; });
 }
 
+void add_sources(CLI::App& command, SourceOptions& sources) {
+  add_value(command, "-p,--project", "PATH",
+            "Compile a build folder's compile_commands.json, or a verbose log's nvcc commands",
+            [&](const std::string& path) {
+              if (!sources.project.empty()) fail("give only one project");
+              sources.project = path;
+            });
+  add_value(command, "--target", "NAME", "With -p, compile only this target; several are linked together",
+            [&](const std::string& name) { sources.targets.push_back(name); })
+      ->needs("--project");
+  add_value(command, "--nvcc-flags", "FLAGS",
+            "Flags for sources, such as --nvcc-flags=\"-arch=sm_86 -rdc=true\"",
+            [&](const std::string& flags) { sources.nvcc_flags += flags + ' '; });
+  command.add_flag("--add-arch", sources.add_arch,
+                   "Also build sources for each --gpu that their flags leave out");
+}
+
 void add_inputs(CLI::App& command, Arguments& arguments) {
-  command.add_option("input", arguments.inputs, "Binaries or folders; - is standard input")->required();
+  command.add_option("input", arguments.inputs,
+                     "Binaries, archives, folders, logs, .cu or .ptx files; - is standard input");
+  add_sources(command, arguments.sources);
+  command.callback([&] {
+    if (arguments.inputs.empty() && arguments.sources.project.empty())
+      fail("an input is required: give a binary, a log or a source file, or a project with -p");
+    if (arguments.sources.add_arch && arguments.scope.gpus.empty())
+      fail("--add-arch needs --gpu to say which");
+  });
   add_value(command, "-k,--kernel", "PATTERN", "A mangled, qualified or bare name, or a glob; repeatable",
             [&](const std::string& pattern) { arguments.scope.kernels.emplace_back(pattern); });
   add_value(command, "-j,--jobs", "N", "Threads to use; by default one for each core",

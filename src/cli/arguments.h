@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyze/report.h"
+#include "load/sources.h"
 #include "model/launch.h"
 
 namespace kernfit {
@@ -15,6 +16,7 @@ enum class Format : uint8_t { table, json, csv, markdown };
 struct Arguments {
   ExitCode (*command)(const Arguments&) = nullptr;
   std::vector<std::string> inputs;
+  SourceOptions sources;
   Scope scope;
   Format format = Format::table;
   std::string output;

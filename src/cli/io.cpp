@@ -6,7 +6,7 @@
 #endif
 
 #include "analyze/link.h"
-#include "load/load.h"
+#include "load/sources.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -26,21 +26,30 @@ Terminal standard_output_terminal() {
   return terminal;
 }
 
+void show_progress(size_t done, size_t total) {
+  write_standard_error(done == total ? "\r\033[K"
+                                     : formatted("\rCompiling device code: {} of {} files", done, total));
+}
+
 }  // namespace
 
 const Program* load_program(const Arguments& arguments) {
   LoadOptions options{.kernels = arguments.scope.kernels};
   for (const Gpu* gpu : arguments.scope.gpus) options.gpus.push_back(gpu->arch());
+  SourceOptions sources = arguments.sources;
+  if (llvm::sys::Process::StandardErrIsDisplayed() && environment("TERM") != "dumb")
+    sources.progress = show_progress;
   static auto& program = *new Program;
-  program = load_inputs(arguments.inputs, options);
+  program = load_with_sources(arguments.inputs, sources, options);
   if (unmatched_pattern(program, options.kernels) != nullptr) {
     // The names that were skipped are needed after all, to suggest one.
     options.kernels.clear();
-    program = load_inputs(arguments.inputs, options);
+    program = load_with_sources(arguments.inputs, sources, options);
   }
   for (const std::string& error : program.errors) print_error(error);
   if (!program.has_cuda()) {
     if (!program.errors.empty()) return nullptr;
+    if (arguments.inputs.empty()) fail("{}: no CUDA code found", sources.project);
     fail(
         "{}: no CUDA code found. Give the object, library or program that holds the kernels; `ldd` lists "
         "those that a program loads",
@@ -72,6 +81,12 @@ void print_result(const Arguments& arguments, const RecordList& records,
   write_file(arguments.output, produce);
 }
 
-void print_error(std::string_view message) { write_standard_error("kernfit: " + printable(message) + '\n'); }
+void print_error(std::string_view message) {
+  // A compiler's errors take several lines.
+  std::string text;
+  for (const std::string_view line : split(trimmed(message), '\n'))
+    append(text, "{}{}\n", text.empty() ? "kernfit: " : "  ", printable(line));
+  write_standard_error(text);
+}
 
 }  // namespace kernfit

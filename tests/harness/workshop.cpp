@@ -3,6 +3,8 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
 
+#include <cstdlib>
+
 #include "analyze/link.h"
 #include "load/load.h"
 #include "support/error.h"
@@ -58,11 +60,14 @@ void Workshop::SetUp() {
   ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("kernfit-test", path));
   folder_ = path.str().str();
   fs::current_path(folder_);
+  // Beside the folder, so that tests which list it or read it see only their own files.
+  setenv("XDG_CACHE_HOME", cache_folder().c_str(), 1);
 }
 
 void Workshop::TearDown() {
   fs::current_path(folder_.parent_path());
   fs::remove_all(folder_);
+  fs::remove_all(cache_folder());
 }
 
 Ran Workshop::run(const Words& command, const std::string& input_file) {

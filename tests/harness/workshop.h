@@ -41,6 +41,7 @@ class Workshop : public testing::Test {
   static Ran kernfit(const std::string& arguments, const std::string& input_file = "");
   // Throws if the tool fails. Returns all that it printed.
   static std::string tool(const std::string& arguments);
+  fs::path cache_folder() const { return folder_.string() + "-cache"; }
 
  private:
   fs::path folder_;

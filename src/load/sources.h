@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "load/load.h"
+
+namespace kernfit {
+
+struct SourceOptions {
+  std::string project;  // A compile_commands.json, its folder, or a verbose build log.
+  std::vector<std::string> targets;
+  std::string nvcc_flags;
+  bool add_arch = false;  // Also build for the GPUs that the flags leave out.
+  // Told how many files are compiled so far, by one thread at a time.
+  std::function<void(size_t done, size_t total)> progress;
+};
+
+// As load_inputs, but it also compiles the project, and the CUDA and PTX files that `inputs` themselves name.
+Program load_with_sources(const std::vector<std::string>& inputs, const SourceOptions& sources,
+                          const LoadOptions& options);
+
+}  // namespace kernfit

@@ -1,0 +1,187 @@
+#include "toolkit/steps.h"
+
+#include <llvm/Support/Program.h>
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/parallel.h"
+#include "support/text.h"
+#include "toolkit/shell_words.h"
+
+namespace kernfit {
+namespace {
+
+std::optional<std::string> find_on(const std::string& name, std::string_view path) {
+  const std::vector<std::string_view> parts = split(path, llvm::sys::EnvPathSeparator);
+  const std::vector<llvm::StringRef> folders(parts.begin(), parts.end());
+  const auto found = llvm::sys::findProgramByName(name, folders);
+  return found ? std::optional(fs::absolute(*found).string()) : std::nullopt;
+}
+
+std::optional<Stage> stage_of(const Words& words) {
+  const fs::path tool = fs::path(words.front()).filename();
+  if (tool == "cicc") return Stage::cicc;
+  if (tool == "ptxas") return Stage::ptxas;
+  if (tool == "nvlink") return Stage::nvlink;
+  if (tool == "fatbinary") return Stage::fatbinary;
+  if (std::ranges::count(words, "-E") != 0) return Stage::preprocess;
+  return std::nullopt;
+}
+
+// Options for the host compiler can ask it for files in the build folder.
+void drop_side_outputs(Words& words) {
+  for (auto word = words.begin(); word != words.end();) {
+    const bool has_value = *word == "-MF" && word + 1 != words.end();
+    const bool writes = word->starts_with("-MF") || word->starts_with("-Wp,-M") ||
+                        word->starts_with("-save-temps") || word->starts_with("-ftime-trace");
+    word = writes ? words.erase(word, word + (has_value ? 2 : 1)) : word + 1;
+  }
+}
+
+// A dry run prints "#$ NAME=value" for each variable, and then "#$ command" for each step.
+std::vector<Step> parse_steps(std::string_view listing, Process context) {
+  std::vector<Step> steps;
+  for (std::string_view line : split(listing, '\n')) {
+    if (!consume(line, "#$ ")) continue;
+    const std::string_view name = line.substr(0, line.find('='));
+    if (name.size() < line.size() && std::ranges::all_of(name, is_word)) {
+      context.variables[std::string(name)] = line.substr(name.size() + 1);
+      continue;
+    }
+    Words words = split_words(line);
+    const std::optional<Stage> stage = words.empty() ? std::nullopt : stage_of(words);
+    if (!stage) continue;
+    std::string& tool = words.front();
+    for (const auto& [variable, value] : context.variables)
+      tool = replaced(tool, formatted("${}/", variable), value + '/');
+    const auto found =
+        contains(tool, "/") ? (context.folder / tool).string() : find_on(tool, context.variables["PATH"]);
+    if (!found) fail("nvcc needs {}, which is not on PATH", tool);
+    tool = *found;
+    if (stage == Stage::preprocess) drop_side_outputs(words);
+    steps.push_back({*stage, {std::move(words), context.folder, context.variables}});
+  }
+  return steps;
+}
+
+std::vector<Step> dry_run(ProcessRunner& runner, const Unit& unit, const Words& request,
+                          const ScratchFolder& scratch) {
+  Process nvcc{{require_tool(unit.nvcc, unit.folder), "--dryrun"},
+               unit.folder,
+               {{"TMPDIR", scratch.path().string()},
+                {"PATH", environment("PATH")},
+                {"CCACHE_DISABLE", "1"},
+                {"NVCC_PREPEND_FLAGS", ""},
+                {"NVCC_APPEND_FLAGS", ""}}};
+  for (const Words* part : {&unit.flags, &request}) std::ranges::copy(*part, std::back_inserter(nvcc.words));
+  const Finished listing = runner.run(nvcc);
+  if (listing.succeeded) return parse_steps(listing.output, nvcc);
+  std::string message = "nvcc refuses to compile it:";
+  for (const std::string_view line : split(trimmed(listing.output), '\n')) {
+    if (!line.starts_with("#$ ")) append(message, "\n{}", line);
+  }
+  throw Error(message);
+}
+
+// For LTO nvlink loads libnvvm from nvvm/lib64. A toolkit made of wheels keeps it in lib.
+void lead_to_libnvvm(Words& words, const ScratchFolder& scratch) {
+  for (std::string& word : words) {
+    std::string_view value = word;
+    if (!consume(value, "-nvvmpath=")) continue;
+    const fs::path nvvm = value;
+    const fs::path stand_in = scratch.path() / "nvvm";
+    std::error_code error;
+    if (fs::exists(nvvm / "lib64", error)) continue;
+    fs::create_directory(stand_in, error);
+    fs::create_directory_symlink(nvvm / "../lib", stand_in / "lib64", error);
+    fs::create_directory_symlink(nvvm / "libdevice", stand_in / "libdevice", error);
+    word = "-nvvmpath=" + stand_in.string();
+  }
+}
+
+}  // namespace
+
+fs::path Step::output() const {
+  for (size_t i = 0; i < process.words.size(); ++i) {
+    std::string_view word = process.words[i];
+    if (consume(word, "--create=")) return word;
+    if (word == "-o" && i + 1 < process.words.size()) return process.words[i + 1];
+  }
+  fail("nvcc names no output for {}", process.words.front());
+}
+
+std::optional<std::string> find_tool(const std::string& name) {
+  std::string path = environment("PATH");
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const std::string root = environment(variable); !root.empty())
+      append(path, "{}{}/bin", llvm::sys::EnvPathSeparator, root);
+  }
+  return find_on(name, path);
+}
+
+std::string require_tool(const std::string& name, const fs::path& folder) {
+  if (contains(name, "/")) {
+    if (std::error_code error; fs::exists(folder / name, error)) return (folder / name).string();
+    fail("the build uses {}, which is not there. Install that CUDA toolkit, or configure the build again",
+         name);
+  }
+  if (const auto found = find_tool(name)) return *found;
+  fail(
+      "{} is needed to compile this input, and is not on PATH. Install the CUDA toolkit and put its bin "
+      "folder "
+      "on PATH, or set CUDA_HOME. A built object, library or program needs no toolkit",
+      name);
+}
+
+std::vector<Step> compile_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch) {
+  Words request = unit.arch_flags;
+  if (unit.relocatable) request.emplace_back("-rdc=true");
+  request.insert(request.end(),
+                 {"-fatbin", "-x", "cu", unit.source, "-o", (scratch.path() / "unit.fatbin").string()});
+  std::vector<Step> steps = dry_run(runner, unit, request, scratch);
+  if (steps.empty() || steps.back().stage != Stage::fatbinary)
+    fail("with these flags nvcc makes no device code");
+  return steps;
+}
+
+Step link_step(ProcessRunner& runner, const Unit& unit, const Words& fatbins, Arch arch, bool lto,
+               const ScratchFolder& scratch) {
+  Words request = fatbins;
+  if (lto && std::ranges::count(unit.flags, "-dlto") == 0) request.emplace_back("-dlto");
+  request.insert(request.end(), {"-dlink", "-cubin", "-arch=" + arch.name(), "-o",
+                                 (scratch.path() / "linked.cubin").string()});
+  for (Step& step : dry_run(runner, unit, request, scratch)) {
+    if (step.stage != Stage::nvlink) continue;
+    step.process.words.emplace_back("--ignore-host-info");
+    step.process.folder = scratch.path();
+    lead_to_libnvvm(step.process.words, scratch);
+    return step;
+  }
+  fail("with these flags nvcc runs no device link");
+}
+
+void run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage) {
+  const auto run = [&](const Step& step) {
+    const Finished finished = runner.run(step.process);
+    if (finished.succeeded) return;
+    const bool needs_link = contains(finished.output, "Unresolved extern");
+    fail("{} failed:\n{}{}", fs::path(step.process.words.front()).filename().string(),
+         trimmed(finished.output),
+         needs_link ? "\nA device function in another file needs -rdc=true, and that file among the inputs."
+                    : "");
+  };
+  std::vector<const Step*> independent;
+  for (const Step& step : steps) {
+    if (step.stage != stage) continue;
+    // The other architectures read the module's id, which names its static functions.
+    if (std::ranges::count(step.process.words, "--gen_module_id_file") != 0) {
+      run(step);
+    } else {
+      independent.push_back(&step);
+    }
+  }
+  parallel_for(independent.size(), [&](size_t i) { run(*independent[i]); });
+}
+
+}  // namespace kernfit

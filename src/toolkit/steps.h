@@ -1,0 +1,33 @@
+// The programs that nvcc would start, each of which can be run on its own.
+#pragma once
+
+#include "toolkit/unit.h"
+
+namespace kernfit {
+
+// In the order in which they run.
+enum class Stage : uint8_t { preprocess, cicc, ptxas, nvlink, fatbinary };
+
+struct Step {
+  Stage stage;
+  Process process;
+
+  // The file that it writes.
+  fs::path output() const;
+};
+
+// Looks on PATH, then under CUDA_HOME and CUDA_PATH.
+std::optional<std::string> find_tool(const std::string& name);
+// The same, for a name or for a path from `folder`. Throws a message that says how to get the tool.
+std::string require_tool(const std::string& name, const fs::path& folder);
+
+// Every file that the steps write lies in `scratch`. The last step makes the unit's fatbin.
+std::vector<Step> compile_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch);
+// Links fatbins that were compiled like `unit` into one cubin, and keeps the kernels that no host code names.
+Step link_step(ProcessRunner& runner, const Unit& unit, const Words& fatbins, Arch arch, bool lto,
+               const ScratchFolder& scratch);
+
+// Runs the steps of one stage in parallel. Throws with the output of a tool that fails.
+void run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage);
+
+}  // namespace kernfit
