@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "load/ptx.h"
 #include "model/gpu.h"
 #include "read/decompress.h"
 #include "support/text.h"
@@ -48,14 +49,24 @@ std::vector<bool> needed_cubins(const std::vector<FatbinEntry>& entries, const s
 
 class FatbinLoader {
  public:
-  FatbinLoader(const Blob& blob, const LoadOptions& options)
+  FatbinLoader(const Blob& blob, const LoadOptions& options, Toolkit* assembler)
       : blob_(blob),
         options_(options),
+        assembler_(assembler),
         can_skip_by_name_(!options.kernels.empty() &&
                           std::ranges::none_of(options.kernels, [](const Pattern& pattern) {
                             return pattern.certain_text().empty();
                           })) {}
 
+  Program load(const std::vector<HostSection>& sections) const {
+    return load_each(sections.size(), [&](size_t i) {
+      return at_place([&] { return sections[i].name; }, [&] { return load_section(sections[i]); });
+    });
+  }
+
+  bool skipped_cubin() const { return skipped_cubin_; }
+
+ private:
   Program load_section(const HostSection& section) const {
     const auto find = section.role == SectionRole::data ? search_containers : split_containers;
     const std::vector<Bytes> containers = find(section.data, Trail(blob_));
@@ -75,7 +86,6 @@ class FatbinLoader {
     });
   }
 
- private:
   size_t offset_of(Bytes part) const { return static_cast<size_t>(part.data() - blob_.bytes.data()); }
 
   Program load_container(Bytes container, SectionRole role) const {
@@ -84,7 +94,7 @@ class FatbinLoader {
                  [&] { return read_entries(container, Trail(blob_)); });
     const std::vector<bool> needed = needed_cubins(entries, options_.gpus);
     const Place place{blob_.place.input, blob_.place.file, new_bundle()};
-    return load_each(entries.size(), [&](size_t i) {
+    Program code = load_each(entries.size(), [&](size_t i) {
       const FatbinEntry& entry = entries[i];
       Program program;
       if (entry.kind != CodeKind::cubin || !needed[i]) {
@@ -99,11 +109,16 @@ class FatbinLoader {
       if (container.size() > 4 * batch_bytes) blob_.release(entry.payload);
       return program;
     });
+    if (assembler_ != nullptr) assemble_fallbacks(*assembler_, entries, place, options_, code);
+    return code;
   }
 
   void load_cubin(const FatbinEntry& entry, const Place& place, Program& program) const {
     Decompressor decompressor;
-    if (can_skip_by_name_ && !may_hold_kernel(decompressor, entry)) return;
+    if (can_skip_by_name_ && !may_hold_kernel(decompressor, entry)) {
+      skipped_cubin_ = true;
+      return;
+    }
     Module& module = program.modules.emplace_back(read_cubin(decompressor.whole(entry), options_.cubin));
     module.place = place;
     if (entry.arch.suffix != 0) module.arch.suffix = entry.arch.suffix;
@@ -125,16 +140,28 @@ class FatbinLoader {
 
   const Blob& blob_;
   const LoadOptions& options_;
+  Toolkit* assembler_;  // Null to leave PTX unread.
   bool can_skip_by_name_;
+  mutable std::atomic<bool> skipped_cubin_ = false;
 };
+
+bool holds_only_ptx(const Program& program) {
+  return std::ranges::count(program.unread, CodeKind::ptx, &UnreadCode::kind) != 0 &&
+         std::ranges::all_of(program.modules, [](const Module& module) { return module.functions.empty(); });
+}
 
 }  // namespace
 
 Program load_fatbins(const Blob& blob, const std::vector<HostSection>& sections, const LoadOptions& options) {
-  const FatbinLoader loader(blob, options);
-  return load_each(sections.size(), [&](size_t i) {
-    return at_place([&] { return sections[i].name; }, [&] { return loader.load_section(sections[i]); });
-  });
+  if (options.gpus.empty()) {
+    // Assembling is slow, so without a GPU to ask for it, it is kept for a file that has nothing else to
+    // show.
+    const FatbinLoader loader(blob, options, nullptr);
+    Program program = loader.load(sections);
+    if (blob.depth > 0 || loader.skipped_cubin() || !holds_only_ptx(program)) return program;
+  }
+  Toolkit toolkit;
+  return FatbinLoader(blob, options, &toolkit).load(sections);
 }
 
 }  // namespace kernfit

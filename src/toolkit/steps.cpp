@@ -54,7 +54,7 @@ std::vector<Step> parse_steps(std::string_view listing, Process context) {
     if (!stage) continue;
     std::string& tool = words.front();
     for (const auto& [variable, value] : context.variables)
-      tool = replaced(tool, formatted("${}/", variable), value + '/');
+      tool = replaced(tool, formatted("${}/", variable), formatted("{}/", value));
     const auto found =
         contains(tool, "/") ? (context.folder / tool).string() : find_on(tool, context.variables["PATH"]);
     if (!found) fail("nvcc needs {}, which is not on PATH", tool);
@@ -166,7 +166,8 @@ void run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage) 
     const Finished finished = runner.run(step.process);
     if (finished.succeeded) return;
     const bool needs_link = contains(finished.output, "Unresolved extern");
-    fail("{} failed:\n{}{}", fs::path(step.process.words.front()).filename().string(),
+    const std::string tool = fs::path(step.process.words.front()).filename().string();
+    fail("{}:\n{}{}", stage <= Stage::cicc ? "it does not compile" : tool + " refuses it",
          trimmed(finished.output),
          needs_link ? "\nA device function in another file needs -rdc=true, and that file among the inputs."
                     : "");
