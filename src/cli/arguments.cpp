@@ -172,6 +172,7 @@ void supply_default_command(std::vector<std::string>& words) {
     fail("give a binary to report on, such as `kernfit app`. `kernfit --help` lists the commands");
   const std::string& first = words.front();
   std::vector<std::string> names;
+  names.reserve(commands.size());
   for (const Command& command : commands) names.emplace_back(command.name);
   if (std::ranges::count(names, first) != 0 || first == "-h" || first == "--help" || first == "--version")
     return;

@@ -74,7 +74,9 @@ void print_result(const Arguments& arguments, const RecordList& records,
     }
   };
   if (!to_file) return produce(write_standard_output);
-  for (const std::string& input : arguments.inputs) {
+  std::vector<std::string> inputs = arguments.inputs;
+  inputs.push_back(arguments.sources.project);
+  for (const std::string& input : inputs) {
     if (std::error_code error; fs::equivalent(input, arguments.output, error))
       fail("{}: -o would overwrite this input", input);
   }

@@ -76,8 +76,13 @@ std::vector<CompiledUnit> compile_units(Toolkit& toolkit, const std::vector<Unit
   return compiled;
 }
 
+bool has_unlinked_code(const Program& program) {
+  return std::ranges::count(program.modules, Linkage::relocatable, &Module::linkage) != 0;
+}
+
+// Without `run_nvlink`, relocatable units are left for the analysis to link.
 Program load_units(Toolkit& toolkit, std::vector<Unit> units, const SourceOptions& sources,
-                   LoadOptions options) {
+                   LoadOptions options, bool run_nvlink) {
   // One message for a missing toolkit, rather than one for each file.
   if (!units.empty()) require_tool(units.front().nvcc, units.front().folder);
   for (Unit& unit : units) unit.build_for(options.gpus, sources.add_arch);
@@ -85,14 +90,15 @@ Program load_units(Toolkit& toolkit, std::vector<Unit> units, const SourceOption
   std::vector<CompiledUnit> compiled = compile_units(toolkit, units, sources, options);
   std::vector<const CompiledUnit*> relocatable;
   for (const CompiledUnit& unit : compiled) {
-    if (unit.unit->relocatable) relocatable.push_back(&unit);
+    if (run_nvlink && unit.unit->relocatable) relocatable.push_back(&unit);
   }
   const std::vector<DeviceLink> links =
       plan_links(relocatable, sources.project.empty() || !sources.targets.empty());
   Program program =
       load_each(links.size(), [&](size_t i) { return load_device_link(toolkit, links[i], options); });
   for (CompiledUnit& unit : compiled) {
-    if (!unit.unit->relocatable || unit.fatbin.empty()) program.absorb(std::move(unit.program));
+    if (!run_nvlink || !unit.unit->relocatable || unit.fatbin.empty())
+      program.absorb(std::move(unit.program));
   }
   return program;
 }
@@ -128,7 +134,9 @@ Program load_with_sources(const std::vector<std::string>& inputs, const SourceOp
   if (!named.sources.empty()) project.units = named.units();
   std::ranges::copy(project.errors, std::back_inserter(program.errors));
   Toolkit toolkit;
-  program.absorb(load_units(toolkit, std::move(project.units), sources, options));
+  // Objects among the inputs may be in the same link as the sources, and nvlink would not see them.
+  const bool run_nvlink = named.sources.empty() || !has_unlinked_code(program);
+  program.absorb(load_units(toolkit, std::move(project.units), sources, options, run_nvlink));
   program.absorb(load_each(ptx_files.size(), [&](size_t i) {
     return or_error(ptx_files[i],
                     [&] { return load_ptx_file(toolkit, ptx_files[i], named.settings, options); });

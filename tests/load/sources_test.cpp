@@ -35,6 +35,13 @@ TEST_F(Sources, AreLinkedWithEveryKernelKept) {
   EXPECT_EQ(called.at("final"), "true");
 }
 
+TEST_F(Sources, AreLinkedWithObjects) {
+  tool("nvcc -dc -arch=sm_86 @examples/linked_callee/shade.cu");
+  const std::string inputs = "@examples/linked_callee/render.cu shade.o --nvcc-flags=-dc --gpu sm_86";
+  EXPECT_EQ(kernel(inputs, "render_called").at("registers"), "172");
+  EXPECT_THAT(kernfit(inputs).out, Not(HasSubstr("Undefined reference")));
+}
+
 TEST_F(Sources, AreLinkedWithLto) {
   const std::string sources =
       formatted("{} --nvcc-flags=-dc --nvcc-flags=-dlto --nvcc-flags=-arch=sm_86", render);
