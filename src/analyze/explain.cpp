@@ -71,7 +71,8 @@ std::optional<std::vector<Traffic>> traffic_of(const Function& kernel, Evidence&
     add_traffic(*function, detail, traffic);
   }
   std::ranges::stable_sort(traffic, std::greater(), [](const Traffic& line) {
-    return std::pair(line.loop_depth.value_or(0), line.load_bytes + line.store_bytes);
+    // The library's accesses are on its slow path.
+    return std::tuple(line.kind != AccessKind::library, line.loop_depth.value_or(0), line.load_bytes + line.store_bytes);
   });
   return traffic;
 }
@@ -103,11 +104,10 @@ std::vector<Recursion> recursions_of(const Function& kernel) {
 }
 
 std::optional<OccupancyStep> next_step(const Row& row) {
-  if (row.gpu == nullptr || !row.occupancy || row.occupancy->block == 0) return std::nullopt;
-  Usage usage = usage_of(*row.function);
+  if (row.gpu == nullptr || !row.occupancy || !row.function->registers.is_exact()) return std::nullopt;
   // Another block size may gain from fewer registers sooner, so each count is judged as the report does.
   Function smaller = *row.function;
-  for (int64_t registers = (usage.registers - 1) / register_step * register_step; registers > 0; registers -= register_step) {
+  for (int64_t registers = (smaller.registers.value - 1) / register_step * register_step; registers > 0; registers -= register_step) {
     smaller.registers.value = registers;
     const std::optional<Occupancy> occupancy = make_row(smaller, row.gpu).occupancy;
     if (occupancy && occupancy->warps > row.occupancy->warps) return OccupancyStep{static_cast<int>(registers), *occupancy};

@@ -5,8 +5,8 @@
 namespace kernfit {
 namespace {
 
-// The largest argument reduction takes 40 bytes, so a larger slot is shared with a variable.
-constexpr int64_t largest_library_slot = 48;
+// Reducing a float's argument takes this much, so a larger slot that it shares is sized by a variable.
+constexpr int64_t float_reduction_bytes = 28;
 
 bool mentions(std::string_view text, std::string_view name) {
   text = text.substr(0, text.find("//"));
@@ -77,7 +77,9 @@ class SlotNamer {
 }  // namespace
 
 bool is_compiler_slot(const Slot& slot) {
-  return slot.use == SlotUse::printf_buffer || (slot.use == SlotUse::math_library && slot.bytes <= largest_library_slot);
+  if (slot.use != SlotUse::math_library) return slot.use == SlotUse::printf_buffer;
+  return slot.uses.size() == slot.library_uses.size() ||
+         (slot.least_bytes <= float_reduction_bytes && slot.bytes >= float_reduction_bytes);
 }
 
 std::vector<std::vector<Variable>> slot_candidates(const Function& function, Evidence& evidence) {

@@ -42,7 +42,7 @@ void give_cause(StackPart& part, const Slot& slot, const Function& function) {
   switch (slot.use) {
     case SlotUse::indexed:
       part.reason = "indexed at run time";
-      part.remedy = "make every index a constant, as by unrolling; if the values never change, make it static const";
+      part.remedy = "unroll until every index is constant, or use a static const table for fixed values";
       break;
     case SlotUse::passed:
       part.reason = "its address is passed to " + (slot.callee.empty() ? "a call through a pointer" : slot.callee.brief());
@@ -63,11 +63,13 @@ Parts slot_parts(const Function& function, Evidence& evidence) {
   const std::vector<std::vector<Variable>> candidates = slot_candidates(function, evidence);
   Parts parts;
   StackPart library = make_part(PartKind::library, 0, function, reduction_reason);
-  library.remedy = "only huge arguments touch it; sinpi and cospi, or the less exact __sinf and __cosf, need none";
+  library.remedy = "sinpi and cospi need none, nor do the less exact __sinf and __cosf";
   for (size_t i = 0; i < slots.size(); ++i) {
     const Slot& slot = slots[i];
     if (is_compiler_slot(slot) && slot.use == SlotUse::math_library) {
       library.bytes += slot.bytes;
+      if (slot.uses.size() > slot.library_uses.size())
+        library.reason = formatted("{}; other data may share these bytes", reduction_reason);
       continue;
     }
     StackPart& part = parts.emplace_back(make_part(PartKind::variable, slot.bytes, function, ""));

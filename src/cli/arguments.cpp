@@ -152,6 +152,15 @@ void add_check(CLI::App& command, Arguments& arguments) {
       "Exit codes: 0 all launch, 1 a launch fails, 2 bad call or input, 3 cannot tell");
 }
 
+void add_explain(CLI::App& command, Arguments& arguments) {
+  add_inputs(command, arguments);
+  command.add_flag_callback(
+      "--no-live-registers", [&] { arguments.live_registers = false; },
+      "Do not run nvdisasm, which finds the lines where registers peak");
+  command.footer(
+      "Examples:\n  kernfit explain app --kernel render\n  kernfit explain render.cu --kernel render --gpu h100");
+}
+
 struct Command {
   const char* name;
   const char* question;
@@ -163,6 +172,7 @@ constexpr auto commands = std::to_array<Command>({
     {"report", "What does each kernel need, and which should worry me? (the default)", add_report,
      run_report},
     {"check", "Will it launch on this GPU? If not, why?", add_check, run_check},
+    {"explain", "Where do its registers and stack bytes come from?", add_explain, run_explain},
     {"gpus", "Which GPUs and limits are known?", add_output, run_gpus},
 });
 

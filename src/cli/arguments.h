@@ -24,6 +24,7 @@ struct Arguments {
   ReportOptions report;
   Launch launch;
   bool launch_given = false;
+  bool live_registers = true;
 };
 
 // Nothing where the call only asked for help or the version, which is then printed.
@@ -31,6 +32,7 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words);
 
 ExitCode run_report(const Arguments& arguments);
 ExitCode run_check(const Arguments& arguments);
+ExitCode run_explain(const Arguments& arguments);
 ExitCode run_gpus(const Arguments& arguments);
 
 }  // namespace kernfit

@@ -25,8 +25,8 @@ class SideBuild {
     sources.nvcc_flags += ' ' + flag_;
     program_ = load_with_sources(arguments_.inputs, sources, load_options(arguments_, {.keep_image = true}));
     link(*program_);
-    for (const std::string& error : program_->errors)
-      print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_, error));
+    if (!program_->errors.empty())
+      print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_, program_->errors.front()));
     return &*program_;
   }
 

@@ -33,9 +33,14 @@ void show_progress(size_t done, size_t total) {
 
 }  // namespace
 
-const Program* load_program(const Arguments& arguments) {
-  LoadOptions options{.kernels = arguments.scope.kernels};
+LoadOptions load_options(const Arguments& arguments, CubinOptions cubin) {
+  LoadOptions options{.kernels = arguments.scope.kernels, .cubin = cubin};
   for (const Gpu* gpu : arguments.scope.gpus) options.gpus.push_back(gpu->arch());
+  return options;
+}
+
+const Program* load_program(const Arguments& arguments, CubinOptions cubin) {
+  LoadOptions options = load_options(arguments, cubin);
   SourceOptions sources = arguments.sources;
   if (llvm::sys::Process::StandardErrIsDisplayed() && environment("TERM") != "dumb")
     sources.progress = show_progress;

@@ -9,7 +9,8 @@ namespace kernfit {
 
 // The inputs, loaded and linked. It lasts until the process ends, as freeing it would only cost time.
 // Null where nothing could be read; the errors are printed either way.
-const Program* load_program(const Arguments& arguments);
+const Program* load_program(const Arguments& arguments, CubinOptions cubin = {});
+LoadOptions load_options(const Arguments& arguments, CubinOptions cubin);
 
 void print_result(const Arguments& arguments, const RecordList& records,
                   const std::function<Document()>& document);

@@ -63,19 +63,25 @@ std::vector<RegisterPeak> CubinEvidence::register_peaks(const Function& function
       {{*nvdisasm, "-c", "-plr", "-lrm", "count", "-fun", std::to_string(reader.symbol_of(function)), "code.cubin"},
        scratch.path(),
        {}});
-  if (!listing.succeeded) fail("{}", elided(trimmed(listing.output), 200));
+  if (!listing.succeeded) fail("{}", elided(split(trimmed(listing.output), '\n').back(), 200));
 
-  std::vector<std::pair<int, uint64_t>> counts;
-  for (const auto& [offset, live] : read_life_ranges(listing.output)) {
-    if (offset >= code.begin && offset < code.end) counts.emplace_back(live, offset);
+  const std::map<uint64_t, int> live_at = read_life_ranges(listing.output);
+  std::vector<std::tuple<int, uint64_t, const Function*>> counts;
+  for (const Function& holder : function.module->functions) {
+    if (&holder != &function && holder.within != function.name) continue;
+    const FunctionDetail& range = detail(holder);
+    for (auto at = live_at.lower_bound(range.begin); at != live_at.end() && at->first < range.end; ++at)
+      counts.emplace_back(at->second, at->first, &holder);
   }
-  std::ranges::stable_sort(counts, std::greater(), &std::pair<int, uint64_t>::first);
+  std::ranges::stable_sort(counts, std::greater(), [](const auto& count) { return std::get<int>(count); });
   std::vector<RegisterPeak> peaks;
-  for (const auto& [live, offset] : counts) {
-    if (peaks.size() == most) break;
-    const LineChain chain = reader.chain_at(function, offset);
-    if (!chain.empty() && std::ranges::count(peaks, chain, &RegisterPeak::chain) == 0)
-      peaks.push_back({live, chain, std::string(source_text(chain.front()))});
+  for (const auto& [live, offset, holder] : counts) {
+    // A line far below the highest is no peak.
+    if (peaks.size() == most || (!peaks.empty() && live * 10 < peaks.front().live * 9)) break;
+    const LineChain chain = detail(*holder).first_line ? reader.chain_at(*holder, offset) : LineChain();
+    const auto same = [&, name = holder->name](const RegisterPeak& peak) { return peak.function == name && peak.chain == chain; };
+    if (std::ranges::none_of(peaks, same))
+      peaks.push_back({live, holder->name, chain, std::string(chain.empty() ? "" : source_text(chain.front()))});
   }
   return peaks;
 }

@@ -12,7 +12,7 @@ constexpr std::string_view to_text(PartKind kind) {
                     "arguments", "library", "other"}[static_cast<size_t>(kind)];
 }
 constexpr std::string_view to_text(AccessKind kind) {
-  return std::array{"data", "spill", "saved_registers", "arguments", "unknown"}[static_cast<size_t>(kind)];
+  return std::array{"data", "spill", "saved_registers", "arguments", "library", "unknown"}[static_cast<size_t>(kind)];
 }
 
 struct StackPart {
@@ -51,6 +51,7 @@ struct Traffic {
 
 struct RegisterPeak {
   int live = 0;
+  Name function;
   LineChain chain;
   std::string text;
 };
@@ -75,7 +76,7 @@ struct Explanation {
   std::vector<Recursion> recursions;
   std::optional<int64_t> reservation;  // Of device memory for the stack; it takes a named card.
   std::optional<std::vector<Traffic>> traffic;
-  std::vector<RegisterPeak> peaks;  // In the last function of `register_path`.
+  std::vector<RegisterPeak> peaks;  // In the last function of `register_path`, and the callees embedded in it.
   std::optional<OccupancyStep> next_step;
   std::vector<std::string> notes;
 };

@@ -20,7 +20,7 @@ struct SourceLine {
 // A line, and then the calls through which it was inlined. Empty without line information.
 using LineChain = std::vector<SourceLine>;
 
-enum class AccessKind : uint8_t { data, spill, saved_register, argument, unmarked };
+enum class AccessKind : uint8_t { data, spill, saved_register, argument, library, unmarked };
 
 struct LocalAccess {
   uint64_t offset = 0;  // Of the instruction in its section.
@@ -40,7 +40,7 @@ struct Jump {
 };
 
 // What the PTX does with a slot. Where several apply, the last listed is the one to report.
-enum class SlotUse : uint8_t { fixed_offsets, address_stored, passed, indexed, printf_buffer, math_library };
+enum class SlotUse : uint8_t { fixed_offsets, printf_buffer, address_stored, passed, indexed, math_library };
 
 // The room of one local variable, or of several whose lives do not overlap.
 struct Slot {
@@ -51,6 +51,7 @@ struct Slot {
   bool copies_parameter = false;
   LineChain cause;              // Of `use`.
   std::vector<LineChain> uses;  // Every load, store and call.
+  std::vector<LineChain> library_uses;  // Those that are part of a sine, cosine or tangent.
 };
 
 // A variable that a -G build keeps in memory.

@@ -140,6 +140,7 @@ void DetailReader::locate_uses(uint32_t section, PtxFrame& frame, const Function
       Slot& slot = frame.slots[use.slot];
       const LineChain chain = source_lines_.chain_at({section, at});
       add_once(slot.uses, chain);
+      if (use.use == SlotUse::math_library) add_once(slot.library_uses, chain);
       // The first indexed store is often only a loop that fills the array, so a load says more.
       if (use.use != slot.use || cause_is_load[use.slot] || (!slot.cause.empty() && !use.is_load)) continue;
       slot.cause = chain;
@@ -153,17 +154,23 @@ void DetailReader::mark_by_ptx(const Function& function, const PtxFrame& frame, 
   const std::set<int64_t> loaded = fixed_bytes(detail, false);
   const std::set<int64_t> stored = fixed_bytes(detail, true);
   for (LocalAccess& access : detail.accesses) {
-    if (!access.frame_offset || access.kind == AccessKind::spill || access.kind == AccessKind::saved_register)
-      continue;
-    const int64_t at = *access.frame_offset;
+    if (access.kind == AccessKind::spill || access.kind == AccessKind::saved_register) continue;
     const int line = ptx_lines_.line_at({section, access.offset}).value_or(SourceLine()).line;
+    const auto use = frame.uses.find(line);
+    if (function.name.is_builtin() ||
+        (use != frame.uses.end() && std::ranges::count(frame.slots[use->second.slot].library_uses, access.chain) != 0)) {
+      access.kind = AccessKind::library;
+      continue;
+    }
+    if (!access.frame_offset) continue;
+    const int64_t at = *access.frame_offset;
     const bool outgoing = access.is_store && !loaded.contains(at) && frame.call_lines.contains(line);
     const bool incoming = !stored.contains(at) && function.frame.value > 0 && at >= function.frame.value;
     if (outgoing || incoming) {
       access.kind = AccessKind::argument;
     } else if (access.kind == AccessKind::unmarked) {
       // Without marks, a spill is a store and a reload that the PTX did not ask for.
-      const bool spill = !frame.uses.contains(line) && loaded.contains(at) && stored.contains(at);
+      const bool spill = use == frame.uses.end() && loaded.contains(at) && stored.contains(at);
       access.kind = spill ? AccessKind::spill : AccessKind::data;
     }
   }

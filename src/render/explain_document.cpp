@@ -5,7 +5,7 @@
 namespace kernfit {
 namespace {
 
-constexpr size_t longest_source_line = 80;
+constexpr size_t longest_source_line = 96;
 constexpr int deepest_indent = 12;
 
 std::string place_text(std::string_view file, int line) {
@@ -42,15 +42,15 @@ Fact register_fact(const Explanation& one) {
     fact.lines.emplace_back("a kernel gets the largest count of anything that it can call");
   }
   if (const auto& occupancy = one.row.occupancy) {
-    fact.lines.push_back(formatted("occupancy is {}% with blocks of {}", occupancy->percent(), occupancy->block));
+    fact.lines.push_back(formatted("occupancy {} {}% with blocks of {}", kernel.registers.is_exact() ? "is" : "at this count would be", occupancy->percent(), occupancy->block));
     if (const auto& step = one.next_step) {
       append(fact.lines.back(), "; {} registers ({} fewer) would give {}% with blocks of {}", step->registers,
              kernel.registers.value - step->registers, step->occupancy.percent(), step->occupancy.block);
     }
   }
   for (const RegisterPeak& peak : one.peaks) {
-    fact.lines.push_back(formatted("{} live at {}", peak.live, chain_text(peak.chain)));
-    if (!peak.text.empty()) append(fact.lines.back(), ": {}", elided(peak.text, longest_source_line));
+    fact.lines.push_back(peak.chain.empty() ? formatted("{} live in {}", peak.live, peak.function.brief()) : formatted("{} live at {}", peak.live, chain_text(peak.chain)));
+    if (!peak.text.empty()) fact.lines.push_back("| " + elided(peak.text, longest_source_line));
   }
   return fact;
 }

@@ -60,6 +60,7 @@ void recursion_fields(const Recursion& recursion, Record& record) {
 
 void peak_fields(const RegisterPeak& peak, Record& record) {
   record.number("live", peak.live);
+  record.text("function", peak.function.mangled());
   record.each("lines", peak.chain, line_fields);
 }
 
