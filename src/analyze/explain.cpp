@@ -41,7 +41,8 @@ std::vector<CallNode> call_tree(const Function& kernel, Evidence& evidence) {
     node.inlined = evidence.detail(*node.function).inlined;
     for (size_t i = node.function->calls.size(); i-- > 0;) {
       const Call& call = node.function->calls[i];
-      pending.push_back({call.callee, call.target, node.depth + 1, false, why_called(*node.function, call, evidence), {}});
+      pending.push_back(
+          {call.callee, call.target, node.depth + 1, false, why_called(*node.function, call, evidence), {}});
     }
   }
   return tree;
@@ -72,7 +73,8 @@ std::optional<std::vector<Traffic>> traffic_of(const Function& kernel, Evidence&
   }
   std::ranges::stable_sort(traffic, std::greater(), [](const Traffic& line) {
     // The library's accesses are on its slow path.
-    return std::tuple(line.kind != AccessKind::library, line.loop_depth.value_or(0), line.load_bytes + line.store_bytes);
+    return std::tuple(line.kind != AccessKind::library, line.loop_depth.value_or(0),
+                      line.load_bytes + line.store_bytes);
   });
   return traffic;
 }
@@ -97,7 +99,8 @@ std::vector<Recursion> recursions_of(const Function& kernel) {
     recursion.bytes_per_level = frames_before_last(recursion.cycle);
     const std::optional<int64_t> above = frames_before_last(call_path(kernel, *function));
     if (above && recursion.bytes_per_level.value_or(0) > 0)
-      recursion.levels_that_fit = std::max<int64_t>(default_stack_limit - *above, 0) / *recursion.bytes_per_level;
+      recursion.levels_that_fit =
+          std::max<int64_t>(default_stack_limit - *above, 0) / *recursion.bytes_per_level;
     recursions.push_back(recursion);
   }
   return recursions;
@@ -107,10 +110,12 @@ std::optional<OccupancyStep> next_step(const Row& row) {
   if (row.gpu == nullptr || !row.occupancy || !row.function->registers.is_exact()) return std::nullopt;
   // Another block size may gain from fewer registers sooner, so each count is judged as the report does.
   Function smaller = *row.function;
-  for (int64_t registers = (smaller.registers.value - 1) / register_step * register_step; registers > 0; registers -= register_step) {
+  for (int64_t registers = (smaller.registers.value - 1) / register_step * register_step; registers > 0;
+       registers -= register_step) {
     smaller.registers.value = registers;
     const std::optional<Occupancy> occupancy = make_row(smaller, row.gpu).occupancy;
-    if (occupancy && occupancy->warps > row.occupancy->warps) return OccupancyStep{static_cast<int>(registers), *occupancy};
+    if (occupancy && occupancy->warps > row.occupancy->warps)
+      return OccupancyStep{static_cast<int>(registers), *occupancy};
   }
   return std::nullopt;
 }
@@ -121,9 +126,12 @@ void add_notes(Explanation& explanation, Evidence& evidence) {
   std::vector<std::string>& notes = explanation.notes;
   if (!kernel.doubt.empty()) notes.push_back(formatted("These figures may change: {}.", kernel.doubt));
   if (!detail.decoded) {
-    notes.emplace_back("Frames and local traffic are read from machine code for sm_70 or later, which this input lacks.");
+    notes.emplace_back(
+        "Frames and local traffic are read from machine code for sm_70 or later, which this input lacks.");
   } else if (!detail.first_line) {
-    notes.emplace_back("This code has no line information. Build it with -lineinfo, or give its sources, to see lines and variables.");
+    notes.emplace_back(
+        "This code has no line information. Build it with -lineinfo, or give its sources, to see lines and "
+        "variables.");
   } else if (kernel.module->debug == true) {
     notes.emplace_back("This is a -G build. An optimised build has other figures.");
   }
@@ -131,12 +139,15 @@ void add_notes(Explanation& explanation, Evidence& evidence) {
     return part.kind == PartKind::variable && !part.variable && part.candidates.empty();
   };
   if (std::ranges::any_of(explanation.stack_parts, unnamed)) {
-    notes.emplace_back(evidence.variables(*kernel.module).empty()
-                           ? "An optimised binary holds no variable names. They come from sources that also build with -G."
-                           : "An unnamed variable matches no single declaration: it may be a temporary, or part of a structure.");
+    notes.emplace_back(
+        evidence.variables(*kernel.module).empty()
+            ? "An optimised binary holds no variable names. They come from sources that also build with -G."
+            : "An unnamed variable matches no single declaration: it may be a temporary, or part of a "
+              "structure.");
   }
   if (std::ranges::any_of(explanation.stack_parts, &StackPart::estimated))
-    notes.emplace_back("~ marks an estimate: this code does not mark its spills, as ptxas does from 12.6 on.");
+    notes.emplace_back(
+        "~ marks an estimate: this code does not mark its spills, as ptxas does from 12.6 on.");
 }
 
 }  // namespace
@@ -160,8 +171,7 @@ Explanation explain(const Row& row, Evidence& evidence) {
 
 bool same_figures(const Function& kernel, const Function& other) {
   return std::ranges::equal(reachable(kernel), reachable(other), [](const Function* a, const Function* b) {
-    return a->name.stable() == b->name.stable() &&
-           std::ranges::all_of(figure_keys, [&](const auto& entry) {
+    return a->name.stable() == b->name.stable() && std::ranges::all_of(figure_keys, [&](const auto& entry) {
              const auto& [key, member] = entry;
              return a->*member == b->*member;
            });

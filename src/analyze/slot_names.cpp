@@ -28,8 +28,10 @@ class SlotNamer {
   std::vector<Variable> candidates(const Slot& slot) const {
     std::vector<Variable> fitting;
     for (const Variable& variable : evidence_.variables(*function_.module)) {
-      if (variable.bytes > slot.bytes || variable.bytes < slot.least_bytes || !in_scope(variable, slot)) continue;
-      if (std::ranges::none_of(fitting, [&](const Variable& other) { return same_declaration(variable, other); }))
+      if (variable.bytes > slot.bytes || variable.bytes < slot.least_bytes || !in_scope(variable, slot))
+        continue;
+      if (std::ranges::none_of(fitting,
+                               [&](const Variable& other) { return same_declaration(variable, other); }))
         fitting.push_back(variable);
     }
     // A variable drops out where the slot's uses name a rival wherever they name it, and elsewhere too.
@@ -38,10 +40,14 @@ class SlotNamer {
     for (const Variable& variable : fitting) named_at.push_back(uses_that_name(variable, slot));
     std::vector<Variable> best;
     for (size_t i = 0; i < fitting.size(); ++i) {
-      const auto beats = [&](const std::vector<size_t>& rival) {
-        return rival.size() > named_at[i].size() && std::ranges::includes(rival, named_at[i]);
-      };
-      if (std::ranges::none_of(named_at, beats)) best.push_back(fitting[i]);
+      bool beaten = false;
+      for (size_t rival = 0; rival < fitting.size(); ++rival) {
+        // A caller's line is part of every use in an inlined callee, so it cannot outvote the callee's own.
+        const bool comparable = named_at[i].empty() || fitting[rival].function == fitting[i].function;
+        beaten |= comparable && named_at[rival].size() > named_at[i].size() &&
+                  std::ranges::includes(named_at[rival], named_at[i]);
+      }
+      if (!beaten) best.push_back(fitting[i]);
     }
     return best;
   }
@@ -53,8 +59,10 @@ class SlotNamer {
 
   // Its function is running at some use of the slot.
   bool in_scope(const Variable& variable, const Slot& slot) const {
-    return variable.function == function_.name.stable() || std::ranges::any_of(slot.uses, [&](const LineChain& use) {
-             return std::ranges::any_of(use, [&](const SourceLine& place) { return holder_of(place) == variable.function; });
+    return variable.function == function_.name.stable() ||
+           std::ranges::any_of(slot.uses, [&](const LineChain& use) {
+             return std::ranges::any_of(
+                 use, [&](const SourceLine& place) { return holder_of(place) == variable.function; });
            });
   }
 

@@ -45,7 +45,8 @@ void give_cause(StackPart& part, const Slot& slot, const Function& function) {
       part.remedy = "unroll until every index is constant, or use a static const table for fixed values";
       break;
     case SlotUse::passed:
-      part.reason = "its address is passed to " + (slot.callee.empty() ? "a call through a pointer" : slot.callee.brief());
+      part.reason = "its address is passed to " +
+                    (slot.callee.empty() ? "a call through a pointer" : slot.callee.brief());
       part.remedy = "inline the callee, or pass and return values";
       break;
     case SlotUse::address_stored: part.reason = "its address is stored in memory"; break;
@@ -100,7 +101,8 @@ Parts debug_parts(const Function& function, Evidence& evidence) {
   for (const Variable& variable : own) {
     if (variable.offset < end) continue;
     end = variable.offset + variable.bytes;
-    name_part(parts.emplace_back(make_part(PartKind::variable, 0, function, "a -G build keeps it in memory")), variable);
+    name_part(parts.emplace_back(make_part(PartKind::variable, 0, function, "a -G build keeps it in memory")),
+              variable);
   }
   return parts;
 }
@@ -136,7 +138,8 @@ Parts register_parts(const Function& owner, const std::vector<const Function*>& 
   };
   constexpr auto kinds = std::to_array<Kind>({
       {AccessKind::spill, PartKind::spill, "values that ptxas moves out of registers"},
-      {AccessKind::saved_register, PartKind::saved_registers, "its caller's registers, kept until it returns"},
+      {AccessKind::saved_register, PartKind::saved_registers,
+       "its caller's registers, kept until it returns"},
       {AccessKind::argument, PartKind::arguments, "arguments of its calls that do not fit in registers"},
   });
   Parts parts;
@@ -159,7 +162,8 @@ Parts register_parts(const Function& owner, const std::vector<const Function*>& 
   return parts;
 }
 
-std::string remainder_reason(const Function& function, const FunctionDetail& detail, int64_t bytes, bool has_parts) {
+std::string remainder_reason(const Function& function, const FunctionDetail& detail, int64_t bytes,
+                             bool has_parts) {
   if (!detail.decoded) return "this input does not show what the frame holds";
   if (function.module->debug == true) return "temporaries, arguments and padding";
   if (detail.slots) return has_parts && bytes <= most_padding ? "padding" : "padding, or not attributed";
@@ -171,7 +175,8 @@ Parts frame_parts(const Function& function, Evidence& evidence) {
   if (frame == 0) return {};
   if (function.name.is_builtin()) {
     const bool reduces = function.name.mangled().starts_with("__internal_trig_red");
-    return {make_part(PartKind::library, frame, function, reduces ? reduction_reason : "a routine of the toolkit")};
+    return {make_part(PartKind::library, frame, function,
+                      reduces ? reduction_reason : "a routine of the toolkit")};
   }
   const std::vector<const Function*> sharers = sharers_of(function);
   const Parts from_ptxas = register_parts(function, sharers, evidence);
@@ -211,7 +216,8 @@ Parts stack_parts(const Function& kernel, Evidence& evidence) {
       add_all(parts, frame_parts(*function, evidence));
   }
   if (const int64_t rest = kernel.stack.value - total(parts); rest > 0)
-    parts.push_back(make_part(PartKind::other, rest, kernel, "frames of callees that this input does not show"));
+    parts.push_back(
+        make_part(PartKind::other, rest, kernel, "frames of callees that this input does not show"));
   return parts;
 }
 

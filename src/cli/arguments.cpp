@@ -158,7 +158,8 @@ void add_explain(CLI::App& command, Arguments& arguments) {
       "--no-live-registers", [&] { arguments.live_registers = false; },
       "Do not run nvdisasm, which finds the lines where registers peak");
   command.footer(
-      "Examples:\n  kernfit explain app --kernel render\n  kernfit explain render.cu --kernel render --gpu h100");
+      "Examples:\n  kernfit explain app --kernel render\n  kernfit explain render.cu --kernel render --gpu "
+      "h100");
 }
 
 struct Command {

@@ -20,13 +20,15 @@ class SideBuild {
     if (program_) return &*program_;
     SourceOptions sources = arguments_.sources;
     const auto is_source = [](const std::string& input) { return input.ends_with(".cu"); };
-    if (sources.project.empty() && sources.nvcc_flags.empty() && std::ranges::none_of(arguments_.inputs, is_source))
+    if (sources.project.empty() && sources.nvcc_flags.empty() &&
+        std::ranges::none_of(arguments_.inputs, is_source))
       return nullptr;
     sources.nvcc_flags += ' ' + flag_;
     program_ = load_with_sources(arguments_.inputs, sources, load_options(arguments_, {.keep_image = true}));
     link(*program_);
     if (!program_->errors.empty())
-      print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_, program_->errors.front()));
+      print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_,
+                            program_->errors.front()));
     return &*program_;
   }
 
@@ -41,7 +43,8 @@ const Function* twin_in(const Program* program, const Function& kernel) {
   for (const Module& module : program->modules) {
     if (module.arch != kernel.module->arch || module.place.input != kernel.module->place.input) continue;
     for (const Function& function : module.functions) {
-      if (function.is_kernel() && !function.superseded && function.name.stable() == kernel.name.stable()) return &function;
+      if (function.is_kernel() && !function.superseded && function.name.stable() == kernel.name.stable())
+        return &function;
     }
   }
   return nullptr;
@@ -49,12 +52,14 @@ const Function* twin_in(const Program* program, const Function& kernel) {
 
 // The figures stay those of the user's flags: a build with lines stands in only where it has the same.
 Explanation explain_with_lines(Row row, SideBuild& with_lines, Evidence& evidence) {
-  const Function* twin = evidence.detail(*row.function).first_line ? nullptr : twin_in(with_lines.get(), *row.function);
+  const Function* twin =
+      evidence.detail(*row.function).first_line ? nullptr : twin_in(with_lines.get(), *row.function);
   const bool differs = twin != nullptr && !same_figures(*row.function, *twin);
   if (twin != nullptr && !differs) row.function = twin;
   Explanation explanation = explain(row, evidence);
   if (differs)
-    explanation.notes.emplace_back("-lineinfo changes this kernel's figures, so it is used only if your flags have it.");
+    explanation.notes.emplace_back(
+        "-lineinfo changes this kernel's figures, so it is used only if your flags have it.");
   return explanation;
 }
 
@@ -62,7 +67,8 @@ void add_peaks(Explanation& explanation, CubinEvidence& evidence) {
   try {
     explanation.peaks = evidence.register_peaks(*explanation.register_path.back(), peaks_shown);
   } catch (const Error& error) {
-    explanation.notes.push_back(formatted("Live registers are not shown: {}.", error.what()));
+    explanation.notes.push_back(formatted(
+        "Live registers take the nvdisasm of the toolkit that built this code ({}).", error.what()));
   }
 }
 
@@ -79,12 +85,16 @@ ExitCode run_explain(const Arguments& arguments) {
   for (const Row& row : selection.rows) {
     if (!row.function->is_kernel()) continue;
     explanations.push_back(explain_with_lines(row, with_lines, evidence));
-    if (arguments.live_registers && explanations.size() <= arguments.most_rows) add_peaks(explanations.back(), evidence);
+    if (arguments.live_registers && explanations.size() <= arguments.most_rows)
+      add_peaks(explanations.back(), evidence);
   }
   for (const MissingCode& missing : selection.missing)
-    print_error(formatted("{} has no machine code for {}", missing.kernel->name.brief(), missing.gpu->title()));
-  if (explanations.empty()) fail("there is no kernel with machine code to explain; `kernfit report` lists what the input holds");
-  print_result(arguments, explain_records(explanations), [&] { return explain_document(explanations, arguments.most_rows); });
+    print_error(
+        formatted("{} has no machine code for {}", missing.kernel->name.brief(), missing.gpu->title()));
+  if (explanations.empty())
+    fail("there is no kernel with machine code to explain; `kernfit report` lists what the input holds");
+  print_result(arguments, explain_records(explanations),
+               [&] { return explain_document(explanations, arguments.most_rows); });
   return program->errors.empty() ? exit_done : exit_error;
 }
 

@@ -8,7 +8,8 @@
 
 namespace kernfit {
 
-CubinEvidence::CubinEvidence(std::function<const Program*()> debug_build) : debug_build_(std::move(debug_build)) {}
+CubinEvidence::CubinEvidence(std::function<const Program*()> debug_build)
+    : debug_build_(std::move(debug_build)) {}
 CubinEvidence::~CubinEvidence() = default;
 
 DetailReader& CubinEvidence::reader_of(const Module& module) {
@@ -21,7 +22,8 @@ const FunctionDetail& CubinEvidence::detail(const Function& function) {
   const auto [entry, added] = details_.try_emplace(&function);
   const Module& module = *function.module;
   if (added && module.image)
-    entry->second = at_place([&] { return module.place.input; }, [&] { return reader_of(module).read(function); });
+    entry->second =
+        at_place([&] { return module.place.input; }, [&] { return reader_of(module).read(function); });
   return entry->second;
 }
 
@@ -59,10 +61,10 @@ std::vector<RegisterPeak> CubinEvidence::register_peaks(const Function& function
   const DetailReader& reader = reader_of(*function.module);
   const ScratchFolder scratch;
   write_file(scratch.path() / "code.cubin", *function.module->image);
-  const Finished listing = system_runner().run(
-      {{*nvdisasm, "-c", "-plr", "-lrm", "count", "-fun", std::to_string(reader.symbol_of(function)), "code.cubin"},
-       scratch.path(),
-       {}});
+  const Finished listing = system_runner().run({{*nvdisasm, "-c", "-plr", "-lrm", "count", "-fun",
+                                                 std::to_string(reader.symbol_of(function)), "code.cubin"},
+                                                scratch.path(),
+                                                {}});
   if (!listing.succeeded) fail("{}", elided(split(trimmed(listing.output), '\n').back(), 200));
 
   const std::map<uint64_t, int> live_at = read_life_ranges(listing.output);
@@ -79,9 +81,12 @@ std::vector<RegisterPeak> CubinEvidence::register_peaks(const Function& function
     // A line far below the highest is no peak.
     if (peaks.size() == most || (!peaks.empty() && live * 10 < peaks.front().live * 9)) break;
     const LineChain chain = detail(*holder).first_line ? reader.chain_at(*holder, offset) : LineChain();
-    const auto same = [&, name = holder->name](const RegisterPeak& peak) { return peak.function == name && peak.chain == chain; };
+    const auto same = [&, name = holder->name](const RegisterPeak& peak) {
+      return peak.function == name && peak.chain == chain;
+    };
     if (std::ranges::none_of(peaks, same))
-      peaks.push_back({live, holder->name, chain, std::string(chain.empty() ? "" : source_text(chain.front()))});
+      peaks.push_back(
+          {live, holder->name, chain, std::string(chain.empty() ? "" : source_text(chain.front()))});
   }
   return peaks;
 }

@@ -8,11 +8,12 @@ namespace kernfit {
 enum class PartKind : uint8_t { variable, spill, saved_registers, arguments, library, other };
 
 constexpr std::string_view to_text(PartKind kind) {
-  return std::array{"variable",  "spill",   "saved_registers",
-                    "arguments", "library", "other"}[static_cast<size_t>(kind)];
+  return std::array{
+      "variable", "spill", "saved_registers", "arguments", "library", "other"}[static_cast<size_t>(kind)];
 }
 constexpr std::string_view to_text(AccessKind kind) {
-  return std::array{"data", "spill", "saved_registers", "arguments", "library", "unknown"}[static_cast<size_t>(kind)];
+  return std::array{
+      "data", "spill", "saved_registers", "arguments", "library", "unknown"}[static_cast<size_t>(kind)];
 }
 
 struct StackPart {
@@ -76,7 +77,8 @@ struct Explanation {
   std::vector<Recursion> recursions;
   std::optional<int64_t> reservation;  // Of device memory for the stack; it takes a named card.
   std::optional<std::vector<Traffic>> traffic;
-  std::vector<RegisterPeak> peaks;  // In the last function of `register_path`, and the callees embedded in it.
+  std::vector<RegisterPeak>
+      peaks;  // In the last function of `register_path`, and the callees embedded in it.
   std::optional<OccupancyStep> next_step;
   std::vector<std::string> notes;
 };

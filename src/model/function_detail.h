@@ -49,8 +49,8 @@ struct Slot {
   SlotUse use = SlotUse::fixed_offsets;
   Name callee;  // That is given its address. Empty for a call through a pointer.
   bool copies_parameter = false;
-  LineChain cause;              // Of `use`.
-  std::vector<LineChain> uses;  // Every load, store and call.
+  LineChain cause;                      // Of `use`.
+  std::vector<LineChain> uses;          // Every load, store and call.
   std::vector<LineChain> library_uses;  // Those that are part of a sine, cosine or tangent.
 };
 

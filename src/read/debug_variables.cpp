@@ -19,7 +19,8 @@ Name function_name(const DWARFDie& function) {
 }
 
 DWARFDie enclosing_function(DWARFDie entry, bool count_inlined) {
-  while (entry && !(count_inlined ? entry.isSubroutineDIE() : entry.isSubprogramDIE())) entry = entry.getParent();
+  while (entry && !(count_inlined ? entry.isSubroutineDIE() : entry.isSubprogramDIE()))
+    entry = entry.getParent();
   return entry;
 }
 

@@ -32,7 +32,8 @@ size_t DetailReader::index_of(const Function& function) const {
 }
 
 const TextSection& DetailReader::text_of(const Function& function) const {
-  return *std::prev(std::ranges::upper_bound(layout_.texts, index_of(function), {}, &TextSection::first_body));
+  return *std::prev(
+      std::ranges::upper_bound(layout_.texts, index_of(function), {}, &TextSection::first_body));
 }
 
 LineChain DetailReader::chain_at(const Function& function, uint64_t offset) const {
@@ -47,7 +48,8 @@ FunctionDetail DetailReader::read(const Function& function) {
   detail.end = body.end;
   // The toolkit's routines have no lines of their own, and would take the last of the code before them.
   if (!function.name.is_builtin()) {
-    if (const LineChain chain = chain_at(function, body.begin); !chain.empty()) detail.first_line = chain.back();
+    if (const LineChain chain = chain_at(function, body.begin); !chain.empty())
+      detail.first_line = chain.back();
     detail.inlined = source_lines_.inlined_in(text.index, body.begin, body.end);
   }
   detail.decoded = layout_.arch.sm >= first_decoded_sm;
@@ -77,9 +79,13 @@ void DetailReader::read_instructions(const TextSection& text, FunctionDetail& de
         if (target > detail.begin && target < detail.end) jumps.push_back({at, next, target, true});
         break;
       case Instruction::branch:
-      case Instruction::branch_uniform: jumps.push_back({at, next, target, !instruction.always_branches()}); break;
+      case Instruction::branch_uniform:
+        jumps.push_back({at, next, target, !instruction.always_branches()});
+        break;
       case Instruction::exit:
-      case Instruction::return_to_caller: jumps.push_back({at, next, {}, !instruction.always_leaves()}); break;
+      case Instruction::return_to_caller:
+        jumps.push_back({at, next, {}, !instruction.always_leaves()});
+        break;
       case Instruction::branch_indirect:
       case Instruction::branch_indirect_uniform: targets_known = false; break;
       default: break;
@@ -134,7 +140,8 @@ void DetailReader::locate_uses(uint32_t section, PtxFrame& frame, const Function
   for (uint64_t at = detail.begin; at + Instruction::size <= detail.end; at += Instruction::size) {
     const Instruction instruction(code, at);
     if (!instruction.accesses_local() && !instruction.calls()) continue;
-    const auto [first, last] = frame.uses.equal_range(ptx_lines_.line_at({section, at}).value_or(SourceLine()).line);
+    const auto [first, last] =
+        frame.uses.equal_range(ptx_lines_.line_at({section, at}).value_or(SourceLine()).line);
     for (auto entry = first; entry != last; ++entry) {
       const PtxUse& use = entry->second;
       Slot& slot = frame.slots[use.slot];
@@ -149,7 +156,8 @@ void DetailReader::locate_uses(uint32_t section, PtxFrame& frame, const Function
   }
 }
 
-void DetailReader::mark_by_ptx(const Function& function, const PtxFrame& frame, FunctionDetail& detail) const {
+void DetailReader::mark_by_ptx(const Function& function, const PtxFrame& frame,
+                               FunctionDetail& detail) const {
   const uint32_t section = text_of(function).index;
   const std::set<int64_t> loaded = fixed_bytes(detail, false);
   const std::set<int64_t> stored = fixed_bytes(detail, true);
@@ -158,7 +166,8 @@ void DetailReader::mark_by_ptx(const Function& function, const PtxFrame& frame, 
     const int line = ptx_lines_.line_at({section, access.offset}).value_or(SourceLine()).line;
     const auto use = frame.uses.find(line);
     if (function.name.is_builtin() ||
-        (use != frame.uses.end() && std::ranges::count(frame.slots[use->second.slot].library_uses, access.chain) != 0)) {
+        (use != frame.uses.end() &&
+         std::ranges::count(frame.slots[use->second.slot].library_uses, access.chain) != 0)) {
       access.kind = AccessKind::library;
       continue;
     }

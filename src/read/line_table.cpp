@@ -17,7 +17,7 @@ struct Header {
   uint8_t opcode_base = 1;
   Bytes operand_counts;
   std::vector<std::string_view> files;
-  uint32_t names_base = 0;
+  std::optional<uint64_t> names_base;  // In `.debug_str`.
 };
 
 Header read_header(Cursor fields, std::deque<std::string>& paths) {
@@ -43,6 +43,25 @@ Header read_header(Cursor fields, std::deque<std::string>& paths) {
   return header;
 }
 
+// Where each unit's names begin in `.debug_str`, which nvlink does not always record. A unit's PTX keeps a
+// label for each of its names. Empty where the labels do not account for the whole section.
+std::vector<uint64_t> count_names_bases(const CubinFile& file) {
+  constexpr Bytes label("\0$L__info_string", 16);
+  const Bytes names = file.data(".debug_str");
+  std::vector<uint64_t> bases;
+  size_t next = 0;
+  for (const Section& section : file.sections()) {
+    if (!section.name.starts_with(".nv_debug_ptx_txt.")) continue;
+    bases.push_back(next);
+    const Bytes ptx = file.data(section);
+    for (size_t at = ptx.find(label); at != Bytes::npos; at = ptx.find(label, at + 1)) {
+      next = names.find('\0', next);
+      if (next++ == Bytes::npos) return {};
+    }
+  }
+  return next == names.size() ? bases : std::vector<uint64_t>();
+}
+
 class LineProgram {
  public:
   LineProgram(const CubinFile& file, const Section& section, LineTable::Entries& entries)
@@ -54,8 +73,7 @@ class LineProgram {
 
   void run(Header header, Cursor program, uint64_t start) {
     header_ = std::move(header);
-    // A later unit whose base was not moved by the link would take the first unit's names.
-    names_valid_ = header_.names_base != 0 || !names_seen_;
+
     state_ = {};
     while (!program.done()) {
       const auto opcode = program.read<uint8_t>();
@@ -116,10 +134,9 @@ class LineProgram {
       end_sequence();
     } else if (opcode == set_inlining) {
       state_.caller = operation.uleb();
-      const uint64_t name = header_.names_base + operation.uleb();
-      const bool named = state_.caller != 0 && names_valid_ && name < names_.size();
+      const uint64_t name = header_.names_base.value_or(0) + operation.uleb();
+      const bool named = state_.caller != 0 && header_.names_base && name < names_.size();
       state_.inlined = named ? Name(string_at(names_, name, "an inlined function's name")) : Name();
-      names_seen_ |= named;
     }
   }
 
@@ -139,8 +156,6 @@ class LineProgram {
   LineTable::Entries& entries_;
   Header header_;
   State state_;
-  bool names_seen_ = false;
-  bool names_valid_ = true;
 };
 
 }  // namespace
@@ -149,6 +164,9 @@ LineTable::LineTable(const CubinFile& file, std::string_view section_name) {
   const Section* section = file.find(section_name);
   if (section == nullptr) return;
   LineProgram program(file, *section, entries_);
+  const std::vector<uint64_t> bases =
+      section_name == ".debug_line" ? count_names_bases(file) : std::vector<uint64_t>();
+  size_t index = 0;
   for (Cursor units(file.data(*section), what); units.remaining() >= 4;) {
     const auto length = units.read<uint32_t>();
     if (length == 0) continue;
@@ -157,6 +175,9 @@ LineTable::LineTable(const CubinFile& file, std::string_view section_name) {
     if (const auto version = unit.read<uint16_t>(); version > 3)
       fail("{} has version {}, which is not supported", section_name, version);
     Header header = read_header(Cursor(unit.take(unit.read<uint32_t>()), what), paths_);
+    if (index > 0 && header.names_base == 0)
+      header.names_base = index < bases.size() ? std::optional(bases[index]) : std::nullopt;
+    ++index;
     const uint64_t program_start = start + unit.offset();
     program.run(std::move(header), Cursor(unit.take(unit.remaining()), what), program_start);
   }
@@ -180,7 +201,8 @@ std::optional<SourceLine> LineTable::line_at(CodeAddress address) const {
 LineChain LineTable::chain_at(CodeAddress address) const {
   const std::span<const Entry> entries = entries_up_to(address);
   LineChain chain;
-  for (size_t at = entries.size(); at != 0; at = entries[at - 1].caller) chain.push_back(entries[at - 1].place);
+  for (size_t at = entries.size(); at != 0; at = entries[at - 1].caller)
+    chain.push_back(entries[at - 1].place);
   return chain;
 }
 

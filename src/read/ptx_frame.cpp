@@ -51,7 +51,8 @@ class FrameReader {
     int64_t alignment = 1;
     for (const PtxStatement& statement : body_) {
       const auto& operands = statement.operands;
-      if (statement.operation == ".local" && operands.size() == 5 && operands[3].starts_with("__local_depot")) {
+      if (statement.operation == ".local" && operands.size() == 5 &&
+          operands[3].starts_with("__local_depot")) {
         alignment = std::max<int64_t>(to_integer(operands[1]).value_or(1), 1);
         size = to_integer(operands[4]).value_or(0);
       } else if (family(statement) == "add" && operands.size() == 3 &&
@@ -147,7 +148,8 @@ class FrameReader {
       if (end <= slot.bytes) slot.least_bytes = std::max(slot.least_bytes, end);
       // Only a structure has members past offset 0, and only a copy keeps their offsets.
       const auto source = parameter_offsets_.find(statement.operands[1]);
-      slot.copies_parameter |= is_store && at > 0 && source != parameter_offsets_.end() && source->second == at;
+      slot.copies_parameter |=
+          is_store && at > 0 && source != parameter_offsets_.end() && source->second == at;
     }
     for (size_t i = 1; is_store && i < statement.operands.size(); ++i) {
       for (const auto& target : targets_of(statement.operands[i])) {
@@ -158,14 +160,14 @@ class FrameReader {
 
   void note_call(const PtxStatement& call) {
     for (int line = call.first_line; line <= call.last_line; ++line) frame_.call_lines.insert(line);
-    const auto named =
-        std::ranges::find_if(call.operands, [](std::string_view word) { return !word.starts_with("retval"); });
+    const auto named = std::ranges::find_if(
+        call.operands, [](std::string_view word) { return !word.starts_with("retval"); });
     const Name callee = named == call.operands.end() || named->starts_with('%') ? Name() : Name(*named);
     for (const int64_t start : arguments_) {
       if (start == reduction_table) continue;
-      const SlotUse use = callee.mangled() == "vprintf"                          ? SlotUse::printf_buffer
+      const SlotUse use = callee.mangled() == "vprintf"                         ? SlotUse::printf_buffer
                           : callee.mangled().starts_with("__internal_trig_red") ? SlotUse::math_library
-                                                                                 : SlotUse::passed;
+                                                                                : SlotUse::passed;
       const bool first = frame_.slots[starts_.at(start)].use < SlotUse::passed;
       if (Slot& slot = note(call, start, use); first) slot.callee = callee;
     }

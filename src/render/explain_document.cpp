@@ -19,7 +19,8 @@ std::string chain_text(const LineChain& chain) {
   for (size_t i = 0; i < chain.size(); ++i) {
     const SourceLine& place = chain[i];
     if (i < innermost_shown || i + 1 == chain.size()) {
-      steps.push_back(place_text(place.file, place.line) + (place.inlined.empty() ? "" : " in " + place.inlined.brief(32)));
+      steps.push_back(place_text(place.file, place.line) +
+                      (place.inlined.empty() ? "" : " in " + place.inlined.brief(32)));
     } else if (i == innermost_shown) {
       steps.push_back(formatted("({} more)", chain.size() - innermost_shown - 1));
     }
@@ -38,18 +39,22 @@ Fact register_fact(const Explanation& one) {
   const Function& kernel = *one.row.function;
   Fact fact{"registers", {figure_cell(kernel.registers) + " a thread"}};
   if (one.register_path.size() > 1) {
-    append(fact.lines[0], ", set by {}: {}", one.register_path.back()->name.brief(), arrows(one.register_path));
+    append(fact.lines[0], ", set by {}: {}", one.register_path.back()->name.brief(),
+           arrows(one.register_path));
     fact.lines.emplace_back("a kernel gets the largest count of anything that it can call");
   }
   if (const auto& occupancy = one.row.occupancy) {
-    fact.lines.push_back(formatted("occupancy {} {}% with blocks of {}", kernel.registers.is_exact() ? "is" : "at this count would be", occupancy->percent(), occupancy->block));
+    fact.lines.push_back(formatted("occupancy {} {}% with blocks of {}",
+                                   kernel.registers.is_exact() ? "is" : "at this count would be",
+                                   occupancy->percent(), occupancy->block));
     if (const auto& step = one.next_step) {
       append(fact.lines.back(), "; {} registers ({} fewer) would give {}% with blocks of {}", step->registers,
              kernel.registers.value - step->registers, step->occupancy.percent(), step->occupancy.block);
     }
   }
   for (const RegisterPeak& peak : one.peaks) {
-    fact.lines.push_back(peak.chain.empty() ? formatted("{} live in {}", peak.live, peak.function.brief()) : formatted("{} live at {}", peak.live, chain_text(peak.chain)));
+    fact.lines.push_back(peak.chain.empty() ? formatted("{} live in {}", peak.live, peak.function.brief())
+                                            : formatted("{} live at {}", peak.live, chain_text(peak.chain)));
     if (!peak.text.empty()) fact.lines.push_back("| " + elided(peak.text, longest_source_line));
   }
   return fact;
@@ -86,7 +91,8 @@ Fact stack_fact(const Explanation& one) {
 
 std::string part_title(const StackPart& part) {
   if (part.variable)
-    return formatted("{}, declared at {}", part.variable->name, place_text(part.variable->file, part.variable->line));
+    return formatted("{}, declared at {}", part.variable->name,
+                     place_text(part.variable->file, part.variable->line));
   switch (part.kind) {
     case PartKind::variable:
       return part.candidates.empty() ? "an unnamed variable" : "one or more of " + listed(part.candidates);
@@ -102,7 +108,8 @@ Facts part_facts(const std::vector<StackPart>& parts) {
   for (const StackPart& part : parts) {
     Fact& fact = facts.emplace_back();
     fact.label = formatted("{}{} bytes", part.estimated ? "~" : "", grouped(part.bytes));
-    std::string& title = fact.lines.emplace_back(formatted("{}, in {}", part_title(part), part.function.brief()));
+    std::string& title =
+        fact.lines.emplace_back(formatted("{}, in {}", part_title(part), part.function.brief()));
     if (part.function != part.holder) append(title, " (inlined into {})", part.holder.brief());
     if (part.cause.empty()) {
       append(title, ": {}", part.reason);
@@ -118,7 +125,14 @@ Facts part_facts(const std::vector<StackPart>& parts) {
 }
 
 Table call_table(const std::vector<CallNode>& calls) {
-  Table table{{{"function", Column::name}, {"registers"}, {"frame"}, {"spill st/ld"}, {"code"}, {"notes", Column::text}}, {}, true};
+  Table table{{{"function", Column::name},
+               {"registers"},
+               {"frame"},
+               {"spill st/ld"},
+               {"code"},
+               {"notes", Column::text}},
+              {},
+              true};
   const Function missing;
   for (const CallNode& node : calls) {
     const Function& function = node.function == nullptr ? missing : *node.function;
@@ -140,7 +154,14 @@ Table call_table(const std::vector<CallNode>& calls) {
 }
 
 Table traffic_table(const std::vector<Traffic>& traffic) {
-  Table table{{{"function", Column::name}, {"kind", Column::text}, {"stored"}, {"loaded"}, {"loop depth"}, {"line", Column::text}}, {}, true};
+  Table table{{{"function", Column::name},
+               {"kind", Column::text},
+               {"stored"},
+               {"loaded"},
+               {"loop depth"},
+               {"line", Column::text}},
+              {},
+              true};
   for (const Traffic& line : traffic) {
     table.rows.push_back({{line.function.brief()},
                           {(line.estimated ? "~" : "") + replaced(to_text(line.kind), "_", " ")},
@@ -155,7 +176,9 @@ Table traffic_table(const std::vector<Traffic>& traffic) {
 
 void add_rest(Document& document, size_t count, size_t most, std::string_view noun) {
   if (count > most)
-    document.emplace_back(Paragraph{formatted("{} left out; --all shows everything.", counted(static_cast<int64_t>(count - most), noun)), Tone::faint});
+    document.emplace_back(Paragraph{
+        formatted("{} left out; --all shows everything.", counted(static_cast<int64_t>(count - most), noun)),
+        Tone::faint});
 }
 
 void add_table(Document& document, std::string title, Table table, size_t most_rows) {
@@ -177,7 +200,9 @@ void add_kernel(Document& document, const Explanation& one, size_t most_rows) {
   }
   add_table(document, "Calls:", call_table(one.calls), most_rows);
   if (one.traffic && !one.traffic->empty()) {
-    add_table(document, "Local memory traffic, in bytes if each instruction runs once:", traffic_table(*one.traffic), most_rows);
+    add_table(document,
+              "Local memory traffic, in bytes if each instruction runs once:", traffic_table(*one.traffic),
+              most_rows);
   }
   for (const std::string& note : one.notes) document.emplace_back(Paragraph{note, Tone::faint});
 }
@@ -186,7 +211,8 @@ void add_kernel(Document& document, const Explanation& one, size_t most_rows) {
 
 Document explain_document(const std::vector<Explanation>& explanations, size_t most_rows) {
   Document document;
-  for (size_t i = 0; i < std::min(explanations.size(), most_rows); ++i) add_kernel(document, explanations[i], most_rows);
+  for (size_t i = 0; i < std::min(explanations.size(), most_rows); ++i)
+    add_kernel(document, explanations[i], most_rows);
   add_rest(document, explanations.size(), most_rows, "kernel");
   return document;
 }

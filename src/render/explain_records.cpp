@@ -39,7 +39,8 @@ void call_fields(const CallNode& node, Record& record) {
   record.text("why_called", node.why_called);
   record.texts("inlined", mangled_names(node.inlined));
   if (node.function != nullptr)
-    record.record("figures", [&](Record& figures) { row_fields({node.function, nullptr, {}, {}, {}}, figures); });
+    record.record("figures",
+                  [&](Record& figures) { row_fields({node.function, nullptr, {}, {}, {}}, figures); });
 }
 
 void traffic_fields(const Traffic& traffic, Record& record) {
@@ -73,7 +74,8 @@ RecordList explain_records(const std::vector<Explanation>& explanations) {
     record.texts("register_path", path_names(one.register_path));
     record.texts("stack_path", path_names(one.stack_path));
     record.number("stack_reservation", one.reservation);
-    record.number("next_register_step", one.next_step ? std::optional(one.next_step->registers) : std::nullopt);
+    record.number("next_register_step",
+                  one.next_step ? std::optional(one.next_step->registers) : std::nullopt);
     record.each("stack_parts", one.stack_parts, part_fields);
     record.each("call_tree", one.calls, call_fields);
     record.each("recursions", one.recursions, recursion_fields);

@@ -22,9 +22,11 @@ class Explain : public Workshop {
   static Object explained(const std::string& arguments) {
     const Ran ran = kernfit("explain --no-live-registers --format json " + arguments);
     EXPECT_EQ(ran.err, "");
-    Object kernel = *unwrap(llvm::json::parse(ran.out)).getAsObject()->getArray("kernels")->front().getAsObject();
+    Object kernel =
+        *unwrap(llvm::json::parse(ran.out)).getAsObject()->getArray("kernels")->front().getAsObject();
     int64_t bytes = 0;
-    for (const auto& part : *kernel.getArray("stack_parts")) bytes += *part.getAsObject()->getInteger("bytes");
+    for (const auto& part : *kernel.getArray("stack_parts"))
+      bytes += *part.getAsObject()->getInteger("bytes");
     EXPECT_EQ(kernel.getInteger("stack"), bytes);
     return kernel;
   }
@@ -40,7 +42,8 @@ class Explain : public Workshop {
         if (const auto number = value.getAsInteger()) fields.push_back(std::to_string(*number));
         if (value.getAsBoolean() == true) fields.emplace_back(key);
         if (const auto* chain = value.getAsArray()) {
-          for (const auto& place : *chain) fields.push_back(formatted("@{}", *place.getAsObject()->getInteger("line")));
+          for (const auto& place : *chain)
+            fields.push_back(formatted("@{}", *place.getAsObject()->getInteger("line")));
         }
       }
       items.push_back(joined(fields, " "));
@@ -54,14 +57,21 @@ class Explain : public Workshop {
 };
 
 TEST_F(Explain, NamesEachVariableAndItsCauseFromSources) {
-  for (const char* gpu : {"sm_75", "sm_90", "sm_120"}) {
+  for (const char* gpu : {"sm_75", "sm_90"}) {
     const Object kernel = explained(causes + "-k mixed --gpu " + gpu);
-    EXPECT_THAT(parts(kernel), IsSupersetOf({"variable 128 big 10", "variable 40 passed 11", "variable 24 inner 6",
-                                             "arguments 16", "library 32"})) << gpu;
+    EXPECT_THAT(parts(kernel), IsSupersetOf({"variable 128 big 10", "variable 40 passed 11",
+                                             "variable 24 inner 6", "arguments 16", "library 32"}))
+        << gpu;
     EXPECT_THAT(values(kernel, "stack_parts", {"variable", "reason", "cause"}),
                 IsSupersetOf({"big a copy of a by-value parameter: indexed at run time @14",
-                              "passed its address is passed to sum @14", "inner indexed at run time @8 @14"})) << gpu;
+                              "passed its address is passed to sum @14", "inner indexed at run time @8 @14"}))
+        << gpu;
   }
+}
+
+TEST_F(Explain, ASlotThatTheMathLibrarySharesSaysSo) {
+  EXPECT_THAT(values(explained(causes + "-k mixed --gpu sm_120"), "stack_parts", {"kind", "bytes", "reason"}),
+              Contains(testing::MatchesRegex("library 28 .*other data may share these bytes")));
 }
 
 TEST_F(Explain, TellsArraysOfOneSizeApartAndCountsLoops) {
@@ -104,13 +114,17 @@ TEST_F(Explain, ABinaryGivesWhatItHoldsAndSaysWhatWouldGiveMore) {
 }
 
 TEST_F(Explain, ADebugBinaryNamesTheVariablesOfEveryLinkedUnit) {
-  tool("nvcc -arch=sm_90 -G -rdc=true -dlink -cubin -DHELPER=__noinline__ -o debug.cubin @examples/frame_grows.cu " + causes);
+  tool(
+      "nvcc -arch=sm_90 -G -rdc=true -dlink -cubin -DHELPER=__noinline__ -o debug.cubin "
+      "@examples/frame_grows.cu " +
+      causes);
   EXPECT_THAT(parts(explained("debug.cubin -k net_flux")), Contains("variable 216 east 8"));
-  EXPECT_THAT(parts(explained("debug.cubin -k twins")), IsSupersetOf({"variable 80 left 18", "variable 80 right 19"}));
+  EXPECT_THAT(parts(explained("debug.cubin -k twins")),
+              IsSupersetOf({"variable 80 left 18", "variable 80 right 19"}));
 }
 
 TEST_F(Explain, RecursionGivesTheBytesOfALevel) {
-  const Object kernel = explained(causes + "-k recurse --gpu sm_86 --nvcc-flags=-rdc=true");
+  const Object kernel = explained(causes + "-k recurse --gpu sm_86");
   EXPECT_EQ(kernel.getBoolean("stack_bounded"), false);
   EXPECT_THAT(values(kernel, "recursions", {"bytes_per_level", "levels_that_fit"}), ElementsAre("24 42"));
 }

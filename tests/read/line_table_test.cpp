@@ -13,8 +13,10 @@ class AgainstNvdisasm : public Workshop, public testing::WithParamInterface<int>
  protected:
   // Links two units that both inline, and returns the cubin.
   static std::string link_units() {
-    tool(formatted("nvcc -arch=sm_{} -lineinfo -rdc=true -dlink -cubin -DHELPER=__forceinline__ -o linked.cubin "
-                   "@tests/cases/explain/causes.cu @examples/frame_grows.cu", GetParam()));
+    tool(formatted(
+        "nvcc -arch=sm_{} -lineinfo -rdc=true -dlink -cubin -DHELPER=__forceinline__ -o linked.cubin "
+        "@tests/cases/explain/causes.cu @examples/frame_grows.cu",
+        GetParam()));
     return read_file("linked.cubin");
   }
 
@@ -58,19 +60,23 @@ TEST_P(AgainstNvdisasm, LinesChainsAndBranchesAgreeAfterALink) {
       const auto offset = static_cast<uint64_t>(*to_integer(match.str(1), 16));
       const std::string text = match.str(2);
       for (const std::string& label : std::exchange(new_labels, {})) labels[label] = offset;
-      const LineChain chain = table.chain_at({static_cast<uint32_t>(section - file.sections().data()), offset});
+      const LineChain chain =
+          table.chain_at({static_cast<uint32_t>(section - file.sections().data()), offset});
       ASSERT_EQ(text_of(chain), expected) << section->name << line;
       if (chain.size() > 1) add_once(inlined, chain[0].inlined);
       compared += chain.empty() ? 0 : 1;
 
       const Instruction instruction(file.data(*section), offset);
-      const bool is_branch = instruction.opcode() == Instruction::branch || instruction.opcode() == Instruction::branch_uniform;
+      const bool is_branch =
+          instruction.opcode() == Instruction::branch || instruction.opcode() == Instruction::branch_uniform;
       ASSERT_EQ(is_branch, contains(text, "BRA")) << line;
       ASSERT_EQ(instruction.always_branches(), std::regex_match(text, plain_branch)) << line;
       ASSERT_EQ(instruction.opcode() == Instruction::exit, contains(text, "EXIT")) << line;
       ASSERT_EQ(instruction.opcode() == Instruction::return_to_caller, contains(text, "RET.")) << line;
       const size_t label = text.find(".L_");
-      if (is_branch) branches.emplace_back(text.substr(label, text.find(')', label) - label), instruction.target(GetParam()));
+      if (is_branch)
+        branches.emplace_back(text.substr(label, text.find(')', label) - label),
+                              instruction.target(GetParam()));
     }
   }
   EXPECT_GT(compared, 1000);
