@@ -195,7 +195,6 @@ void link(Program& program) {
   std::vector<std::vector<Module*>> sets;
   std::map<std::tuple<int, Origin, std::string_view>, size_t> relocatable_sets;
   for (Module& module : program.modules) {
-    if (module.origin == Origin::saved_report) continue;  // It was linked before it was saved.
     size_t set = sets.size();
     if (module.linkage == Linkage::relocatable) {
       const std::string_view file =

@@ -38,7 +38,8 @@ std::string describe_cap(const Row& row) {
 
 std::string describe_block(const Row& row) {
   const Function& kernel = *row.function;
-  std::string text = formatted("cannot take {} threads a block: its {} registers allow {}",
+  std::string text = formatted("{}cannot take {} threads a block: its {} registers allow {}",
+                               kernel.registers.proven() ? "" : "likely ",
                                kernel.bounds.max_threads.value_or(max_block_threads), kernel.registers.value,
                                row.max_threads_by_registers.value_or(0));
   if (kernel.register_source != nullptr)

@@ -51,7 +51,7 @@ void conclude(Verdict& verdict) {
   verdict.error = worst->error;
   verdict.headline = worst->error->text;
   if (worst->error->code != 0) append(verdict.headline, " ({})", worst->error->code);
-  if (worst->error != &over_budget) verdict.blocks_per_sm = 0;
+  verdict.blocks_per_sm = 0;
 }
 
 // Leads the advice with the block that works, where the block is what fails.

@@ -131,10 +131,11 @@ void add_report(CLI::App& command, Arguments& arguments) {
 void add_check(CLI::App& command, Arguments& arguments) {
   add_inputs(command, arguments);
   Launch& launch = arguments.launch;
-  add_value(command, "--block", "X[,Y[,Z]]", "Threads in a block", [&](const std::string& shape) {
-    launch.block = Dim3::parse(shape);
-    arguments.launch_given = true;
-  });
+  add_value(command, "--block", "X[,Y[,Z]]", "Threads in a block; a Triton cache needs none",
+            [&](const std::string& shape) {
+              launch.block = Dim3::parse(shape);
+              arguments.launch_given = true;
+            });
   add_value(command, "--grid", "X[,Y[,Z]]", "Blocks in the grid",
             [&](const std::string& shape) { launch.grid = Dim3::parse(shape); });
   add_value(command, "--cluster", "X[,Y[,Z]]", "Blocks in a cluster",
@@ -172,6 +173,7 @@ void supply_default_command(std::vector<std::string>& words) {
     fail("give a binary to report on, such as `kernfit app`. `kernfit --help` lists the commands");
   const std::string& first = words.front();
   std::vector<std::string> names;
+  names.reserve(commands.size());
   names.reserve(commands.size());
   for (const Command& command : commands) names.emplace_back(command.name);
   if (std::ranges::count(names, first) != 0 || first == "-h" || first == "--help" || first == "--version")

@@ -5,6 +5,8 @@
 #include <sys/ioctl.h>
 #endif
 
+#include <algorithm>
+
 #include "analyze/link.h"
 #include "load/sources.h"
 #include "support/error.h"
@@ -34,7 +36,12 @@ void show_progress(size_t done, size_t total) {
 }  // namespace
 
 const Program* load_program(const Arguments& arguments) {
-  LoadOptions options{.kernels = arguments.scope.kernels};
+  // A pipe cannot be read a second time, so nothing in it is skipped by name.
+  const bool piped = std::ranges::any_of(arguments.inputs, [](const std::string& input) {
+    std::error_code error;
+    return input == "-" || fs::is_other(input, error);
+  });
+  LoadOptions options{.kernels = piped ? Patterns() : arguments.scope.kernels};
   for (const Gpu* gpu : arguments.scope.gpus) options.gpus.push_back(gpu->arch());
   SourceOptions sources = arguments.sources;
   if (llvm::sys::Process::StandardErrIsDisplayed() && environment("TERM") != "dumb")

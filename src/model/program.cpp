@@ -20,7 +20,7 @@ void move_to_end(std::vector<T>& to, std::vector<T>& from) {
 void Program::absorb(Program other) {
   move_to_end(modules, other.modules);
   move_to_end(unread, other.unread);
-  move_to_end(launches, other.launches);
+
   move_to_end(findings, other.findings);
   move_to_end(errors, other.errors);
 }

@@ -15,7 +15,7 @@ enum class Origin : uint8_t {
   machine_code,
   assembled_ptx,  // Stands in for what the driver's JIT would make.
   log,
-  saved_report,
+
 };
 
 enum class Linkage : uint8_t { unknown, relocatable, linked, whole_program };
@@ -75,18 +75,11 @@ struct UnreadCode {
   bool assembled = false;  // A module holds estimates made from it.
 };
 
-// A launch that a program made, or that the user declared.
-struct KnownLaunch {
-  Name kernel;
-  Launch launch;
-  Arch arch;  // Of the GPU that it ran on.
-};
-
 // Everything that the inputs hold. Linking stores pointers into it, so it moves but is never copied.
 struct Program {
   std::vector<Module> modules;
   std::vector<UnreadCode> unread;
-  std::vector<KnownLaunch> launches;
+
   std::vector<Finding> findings;    // What the inputs themselves say, such as a compiler's errors.
   std::vector<std::string> errors;  // Files that could not be read. The rest is still reported.
 
@@ -94,9 +87,7 @@ struct Program {
   Program(Program&&) = default;
   Program& operator=(Program&&) = default;
 
-  bool has_cuda() const {
-    return !modules.empty() || !unread.empty() || !findings.empty() || !launches.empty();
-  }
+  bool has_cuda() const { return !modules.empty() || !unread.empty() || !findings.empty(); }
   void absorb(Program other);
 };
 

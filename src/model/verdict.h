@@ -33,8 +33,6 @@ inline constexpr DriverError cooperative_too_large{720, "CUDA_ERROR_COOPERATIVE_
 inline constexpr DriverError not_supported{801, "CUDA_ERROR_NOT_SUPPORTED", "operation not supported"};
 inline constexpr DriverError invalid_cluster{912, "CUDA_ERROR_INVALID_CLUSTER_SIZE", "invalid cluster size"};
 inline constexpr DriverError link_fails{0, "", "its device link will fail"};
-inline constexpr DriverError build_fails{0, "", "its build failed"};
-inline constexpr DriverError over_budget{0, "", "it is over its budget"};
 
 // How a launch stands against one limit.
 struct Limit {

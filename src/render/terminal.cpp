@@ -109,6 +109,7 @@ class TerminalWriter {
   void add(const Table& table) {
     const std::vector<size_t> widths = column_widths(table);
     std::vector<Cell> titles;
+    titles.reserve(table.columns.size());
     for (const Column& column : table.columns) titles.push_back({column.title, Tone::faint});
     const auto add_row = [&](const std::vector<Cell>& cells) {
       std::string line(table.indented ? gap : 0, ' ');

@@ -124,7 +124,8 @@ void find_name_parts(const Name::Entry& entry) {
   entry.bare = text.substr(last_part, last_part_end - last_part);
 }
 
-const Name::Entry& demangle(const Name::Entry& entry) {
+const Name::Entry& demangle(const Name::Entry* stored) {
+  const Name::Entry& entry = *stored;
   std::call_once(entry.demangled_once, [&] {
     const std::string_view symbol = without_clone_suffix(without_static_prefix(entry.mangled));
     entry.demangled = symbol;
@@ -156,10 +157,10 @@ Name::Name(std::string_view mangled) {
 
 std::string_view Name::mangled() const { return empty() ? "" : entry_->mangled; }
 std::string_view Name::demangled() const {
-  return empty() ? "" : std::string_view(demangle(*entry_).demangled);
+  return empty() ? "" : std::string_view(demangle(entry_).demangled);
 }
-std::string_view Name::qualified() const { return empty() ? "" : demangle(*entry_).qualified; }
-std::string_view Name::bare() const { return empty() ? "" : demangle(*entry_).bare; }
+std::string_view Name::qualified() const { return empty() ? "" : demangle(entry_).qualified; }
+std::string_view Name::bare() const { return empty() ? "" : demangle(entry_).bare; }
 
 std::string Name::brief(size_t width) const {
   std::string text = replaced(qualified(), "(anonymous namespace)::", "");

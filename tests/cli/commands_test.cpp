@@ -141,6 +141,7 @@ TEST_F(Commands, BadCallsAndInputsGetOneMessage) {
     EXPECT_EQ(std::ranges::count(ran.err, '\n'), 1) << ran.err;
   }
   EXPECT_EQ(read_file("k"), good);
+  EXPECT_THAT(kernfit("- --kernel by_hnad", "k").err, HasSubstr("Did you mean by_hand"));
 }
 
 TEST_F(Commands, AFolderNamesItsDamagedFileAndReportsTheRest) {
