@@ -34,7 +34,8 @@ def main() -> int:
             ours = median_seconds([KERNFIT, "explain", cubin, "--all", "--no-live-registers"])
             theirs = median_seconds(["nvdisasm", "-gi", cubin])
             ratios.append(theirs / ours)
-            print(f"{Path(source).name}: {ours * 1000:.1f} ms against {theirs * 1000:.0f} ms, {ratios[-1]:.0f}x")
+            times = f"{ours * 1000:.1f} ms against {theirs * 1000:.0f} ms"
+            print(f"{Path(source).name}: {times}, {ratios[-1]:.0f}x")
     return 0 if min(ratios) >= TARGET else 1
 
 

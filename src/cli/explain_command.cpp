@@ -24,7 +24,9 @@ class SideBuild {
         std::ranges::none_of(arguments_.inputs, is_source))
       return nullptr;
     sources.nvcc_flags += ' ' + flag_;
-    program_ = load_with_sources(arguments_.inputs, sources, load_options(arguments_, {.keep_image = true}));
+    std::vector<std::string> inputs = arguments_.inputs;
+    std::erase_if(inputs, is_piped);
+    program_ = load_with_sources(inputs, sources, load_options(arguments_, {.keep_image = true}));
     link(*program_);
     if (!program_->errors.empty())
       print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_,

@@ -5,6 +5,8 @@
 #include <sys/ioctl.h>
 #endif
 
+#include <algorithm>
+
 #include "analyze/link.h"
 #include "load/sources.h"
 #include "support/error.h"
@@ -33,8 +35,15 @@ void show_progress(size_t done, size_t total) {
 
 }  // namespace
 
+bool is_piped(const std::string& input) {
+  std::error_code error;
+  return input == "-" || fs::is_other(input, error);
+}
+
 LoadOptions load_options(const Arguments& arguments, CubinOptions cubin) {
-  LoadOptions options{.kernels = arguments.scope.kernels, .cubin = cubin};
+  // A pipe cannot be read a second time, so nothing in it is skipped by name.
+  const bool piped = std::ranges::any_of(arguments.inputs, is_piped);
+  LoadOptions options{.kernels = piped ? Patterns() : arguments.scope.kernels, .cubin = cubin};
   for (const Gpu* gpu : arguments.scope.gpus) options.gpus.push_back(gpu->arch());
   return options;
 }

@@ -5,7 +5,7 @@
 namespace kernfit {
 namespace {
 
-constexpr size_t longest_source_line = 96;
+constexpr size_t longest_source_line = 90;
 constexpr int deepest_indent = 12;
 
 std::string place_text(std::string_view file, int line) {
