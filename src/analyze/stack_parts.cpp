@@ -32,10 +32,12 @@ int64_t total(const Parts& parts) {
 
 void add_all(Parts& parts, const Parts& more) { parts.insert(parts.end(), more.begin(), more.end()); }
 
-void name_part(StackPart& part, const Variable& variable) {
+void name_part(StackPart& part, const Variable& variable, const FunctionDetail& holder) {
   part.variable = variable;
   part.bytes = variable.bytes;
-  if (variable.function != part.holder.stable()) part.function = variable.function;
+  if (variable.function == part.holder.stable()) return;
+  const auto inlined = std::ranges::find(holder.inlined, variable.function, &Name::stable);
+  part.function = inlined == holder.inlined.end() ? variable.function : *inlined;
 }
 
 void give_cause(StackPart& part, const Slot& slot, const Function& function) {
@@ -79,7 +81,7 @@ Parts slot_parts(const Function& function, Evidence& evidence) {
       part.kind = PartKind::arguments;
       part.reason = "the arguments of printf";
     } else {
-      if (candidates[i].size() == 1) name_part(part, candidates[i][0]);
+      if (candidates[i].size() == 1) name_part(part, candidates[i][0], evidence.detail(function));
       for (size_t j = 0; candidates[i].size() > 1 && j < candidates[i].size(); ++j)
         add_once(part.candidates, candidates[i][j].name);
       give_cause(part, slot, function);
@@ -102,7 +104,7 @@ Parts debug_parts(const Function& function, Evidence& evidence) {
     if (variable.offset < end) continue;
     end = variable.offset + variable.bytes;
     name_part(parts.emplace_back(make_part(PartKind::variable, 0, function, "a -G build keeps it in memory")),
-              variable);
+              variable, evidence.detail(function));
   }
   return parts;
 }
