@@ -15,10 +15,10 @@ build/build.ninja:
 demo: all
 	scripts/install_cuda_tools.sh
 	mkdir -p build/demo
-	nvcc -rdc=true -arch=sm_86 -dlink -fatbin examples/linked_callee/*.cu -o build/demo/render.fatbin
-	build/kernfit report build/demo/render.fatbin
+	nvcc -dc -arch=sm_86 -odir build/demo examples/linked_callee/*.cu
+	build/kernfit report build/demo
 	@echo
-	build/kernfit check build/demo/render.fatbin --kernel render_called --gpu rtx3080 --block 1024 \
+	build/kernfit check build/demo --kernel render_called --gpu rtx3080 --block 1024 \
 	  --shared 64K --opt-in; test $$? -eq 1
 
 build/tests-ready: build/build.ninja scripts/install_packages.sh scripts/install_cuda_tools.sh
