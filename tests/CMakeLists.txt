@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 # The tests use nvcc's own headers, wherever a wrapper on PATH leads.
-find_program(NVCC nvcc REQUIRED)
+find_program(NVCC nvcc HINTS ENV PATH REQUIRED)
 execute_process(COMMAND ${NVCC} --dryrun -c probe.cu ERROR_VARIABLE nvcc_steps)
 string(REGEX MATCH "INCLUDES=\"-I([^\"]+)\"" unused "${nvcc_steps}")
 find_path(CUDA_HEADERS cuda_occupancy.h HINTS ${CMAKE_MATCH_1} REQUIRED)

@@ -93,8 +93,10 @@ void lead_to_libnvvm(Words& words, const ScratchFolder& scratch) {
     const fs::path stand_in = scratch.path() / "nvvm";
     std::error_code error;
     if (fs::exists(nvvm / "lib64", error)) continue;
-    fs::create_directory(stand_in, error);
-    fs::create_directory_symlink(nvvm / "../lib", stand_in / "lib64", error);
+    fs::create_directories(stand_in / "lib64", error);
+    // The wheel has only the numbered name, and nvlink asks for the plain one.
+    for (const char* name : {"libnvvm.so", "libnvvm.so.4"})
+      fs::create_symlink(nvvm / "../lib/libnvvm.so.4", stand_in / "lib64" / name, error);
     fs::create_directory_symlink(nvvm / "libdevice", stand_in / "libdevice", error);
     word = "-nvvmpath=" + stand_in.string();
   }
