@@ -43,6 +43,7 @@ bench: all
 	scripts/install_cuda_tools.sh
 	bench/libraries.py $(CUDA_LIBS)
 	bench/logs.py
+	bench/explain.py
 
 agreement: all
 	scripts/install_cuda_tools.sh

@@ -20,5 +20,6 @@ target_compile_definitions(kernfit_cli PRIVATE KERNFIT_VERSION="${PROJECT_VERSIO
 add_executable(kernfit cli/main.cpp)
 target_link_libraries(kernfit PRIVATE kernfit_cli)
 if(LINUX)
-  target_link_options(kernfit PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
+  # Relocating LLVM's tables at start-up would take 8% of a run on a small cubin, hence -no-pie.
+  target_link_options(kernfit PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
 endif()

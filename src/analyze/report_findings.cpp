@@ -75,7 +75,7 @@ constexpr auto rules = std::to_array<Rule>({
      describe_block,
      "A larger block fails with \"too many resources requested\". `kernfit check --block N` tests a launch."},
     {"spills", Severity::warning, [](const Row& row) { return row.worst_spill_bytes(); }, describe_spills,
-     "Spills in a hot loop cost time; so can the lower occupancy that comes of avoiding them. Measure both."},
+     "`kernfit explain --kernel NAME` shows where, and whether it is in a loop."},
     {"unbounded_stack", Severity::warning,
      [](const Row& row) {
        return flag(row.function->unbounded != Unbounded::no &&
@@ -88,7 +88,7 @@ constexpr auto rules = std::to_array<Rule>({
      "it."},
     {"large_stack", Severity::warning,
      [](const Row& row) { return row.function->stack.value >= large_stack ? row.function->stack.value : 0; },
-     describe_reservation, "Look for large local arrays, in the kernel and in its callees."},
+     describe_reservation, "`kernfit explain --kernel NAME` names the variables."},
     {"not_final", Severity::warning,
      [](const Row& row) { return flag(row.function->finality == Finality::not_final); },
      [](const Row& row) { return "has figures that are not final: " + row.function->doubt; }, ""},
