@@ -13,24 +13,80 @@
 namespace kernfit {
 namespace {
 
+constexpr size_t nowhere = std::string_view::npos;
+
+size_t find_word(std::string_view text, std::string_view word) {
+  for (size_t at = text.find(word); at != nowhere; at = text.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || !is_word(text[at - 1])) && (end == text.size() || !is_word(text[end]))) return at;
+  }
+  return nowhere;
+}
+
+// Whether `text` starts with the parameters of a definition that alone can hold the text's last line.
+bool defines_last_line(std::string_view text, std::string_view name) {
+  const size_t open = text.find_first_of("{;");
+  const size_t line_break = text.rfind('\n');
+  if (!trimmed(text).starts_with('(') || (open != nowhere && text[open] == ';')) return false;
+  int depth = 0;
+  for (size_t at = open; at < text.size(); ++at) {
+    if (text[at] == '{') ++depth;
+    if (text[at] == '}' && --depth == 0)
+      return (line_break == nowhere || at > line_break) && find_word(text.substr(at), name) == nowhere;
+  }
+  return true;
+}
+
+// Whether the definition around `place` surely has `keyword` before the function's name, on the same line.
+// The source is not parsed, so anything that could hide a brace or a word gives a no.
+bool spells(Name function, SourceLine place, std::string_view keyword, Evidence& evidence) {
+  constexpr int longest_body = 200;
+  const std::string_view name = function.bare();
+  if (name.empty() || contains(function.qualified(), "lambda")) return false;
+  std::string below;
+  for (int up = 0; up < longest_body && place.line > 0; ++up, --place.line) {
+    std::string_view line = evidence.source_text(place);
+    line = line.substr(0, line.find("//"));
+    if (contains(line, "/*") || contains(line, "*/") || line.ends_with('\\') ||
+        (line.starts_with('#') && !line.starts_with("#pragma")) ||
+        (up > 0 && line.find_first_of("\"'") != nowhere))
+      return false;
+    if (const size_t at = find_word(line, name); at != nowhere) {
+      std::string_view head = line.substr(0, at);
+      head.remove_prefix(head.find_last_of(";{}()") + 1);
+      if (find_word(head, keyword) != nowhere)
+        return defines_last_line(std::string(line.substr(at + name.size())) + below, name);
+    }
+    below.insert(0, '\n' + std::string(line));
+  }
+  return false;
+}
+
+bool spells(const Function& function, std::string_view keyword, Evidence& evidence) {
+  const std::optional<SourceLine>& first = evidence.detail(function).first_line;
+  return first && spells(function.name, *first, keyword, evidence);
+}
+
 // Empty where the input does not say.
 std::string why_called(const Function& caller, const Call& call, Evidence& evidence) {
   if (call.target == nullptr) return "defined outside this input";
   const Function& callee = *call.target;
-  if (call.kind == CallKind::indirect) return "may be called through a pointer";
+  if (call.kind == CallKind::indirect)
+    return evidence.detail(callee).in_vtable ? "may be called as a virtual function"
+                                             : "may be called through a pointer";
   if (callee.name.is_builtin()) return "a routine of the toolkit";
   if (callee.unbounded == Unbounded::recursion && !call_path(callee, callee).empty()) return "recursive";
   const FunctionDetail& from = evidence.detail(caller);
   const FunctionDetail& to = evidence.detail(callee);
   if (callee.module != caller.module || (!from.unit.empty() && !to.unit.empty() && from.unit != to.unit))
     return callee.binding == Binding::weak ? "" : "in another unit";
-  if (to.first_line && contains(evidence.source_text(*to.first_line), "__noinline__")) return "__noinline__";
+  if (spells(callee, "__noinline__", evidence)) return "__noinline__";
   return callee.module->debug == true ? "built with -G" : "";
 }
 
 std::vector<CallNode> call_tree(const Function& kernel, Evidence& evidence) {
   std::vector<CallNode> tree;
-  std::vector<CallNode> pending{{kernel.name, &kernel, 0, false, "", {}}};
+  std::vector<CallNode> pending{{kernel.name, &kernel, 0, false, "", {}, false, {}}};
   std::unordered_set<const Function*> seen;
   while (!pending.empty()) {
     CallNode& node = tree.emplace_back(std::move(pending.back()));
@@ -39,10 +95,20 @@ std::vector<CallNode> call_tree(const Function& kernel, Evidence& evidence) {
     node.repeated = !seen.insert(node.function).second;
     if (node.repeated) continue;
     node.inlined = evidence.detail(*node.function).inlined;
+    for (const SourceLine& place : evidence.detail(*node.function).inlined_lines) {
+      if (spells(place.inlined, place, "__noinline__", evidence))
+        node.inlined_despite_noinline.push_back(place.inlined);
+    }
     for (size_t i = node.function->calls.size(); i-- > 0;) {
       const Call& call = node.function->calls[i];
-      pending.push_back(
-          {call.callee, call.target, node.depth + 1, false, why_called(*node.function, call, evidence), {}});
+      pending.push_back({call.callee,
+                         call.target,
+                         node.depth + 1,
+                         false,
+                         why_called(*node.function, call, evidence),
+                         {},
+                         call.target != nullptr && spells(*call.target, "__forceinline__", evidence),
+                         {}});
     }
   }
   return tree;

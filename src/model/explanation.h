@@ -37,6 +37,8 @@ struct CallNode {
   bool repeated = false;  // Its callees are listed further up.
   std::string why_called;
   std::vector<Name> inlined;
+  bool called_despite_forceinline = false;
+  std::vector<Name> inlined_despite_noinline;
 };
 
 // The local loads and stores of one kind on one line. They count instructions, not executions.

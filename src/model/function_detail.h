@@ -76,6 +76,8 @@ struct FunctionDetail {
   bool spills_marked = false;
   std::optional<SourceLine> first_line;
   std::vector<Name> inlined;
+  std::vector<SourceLine> inlined_lines;  // One line of each inlined function.
+  bool in_vtable = false;
   std::string_view unit;  // Differs between the units of a link; empty where it is not known.
 };
 

@@ -17,6 +17,23 @@ std::set<int64_t> fixed_bytes(const FunctionDetail& detail, bool stores) {
   return bytes;
 }
 
+// An optimised whole-program build fills its vtables without relocations, so it gives none.
+std::set<uint32_t> vtable_entries(const CubinFile& file) {
+  std::set<uint32_t> entries;
+  std::map<uint32_t, std::vector<Relocation>> by_section;
+  for (const Symbol& table : file.symbols()) {
+    if (!table.name.starts_with("_ZTV") || table.section == 0 || table.section >= file.sections().size())
+      continue;
+    const auto [found, added] = by_section.try_emplace(table.section);
+    std::vector<Relocation>& all = found->second;
+    if (added) all = file.relocations(file.section(table.section));
+    for (auto at = std::ranges::lower_bound(all, table.value, {}, &Relocation::offset);
+         at != all.end() && at->offset - table.value < table.size; ++at)
+      entries.insert(at->symbol);
+  }
+  return entries;
+}
+
 }  // namespace
 
 DetailReader::DetailReader(const Module& module)
@@ -25,7 +42,8 @@ DetailReader::DetailReader(const Module& module)
       layout_(file_),
       source_lines_(file_, ".debug_line"),
       ptx_lines_(file_, ".nv_debug_line_sass"),
-      saved_registers_(module.arch.sm >= first_decoded_sm ? read_saved_registers(file_) : SavedRegisters()) {}
+      saved_registers_(module.arch.sm >= first_decoded_sm ? read_saved_registers(file_) : SavedRegisters()),
+      vtable_entries_(vtable_entries(file_)) {}
 
 size_t DetailReader::index_of(const Function& function) const {
   return static_cast<size_t>(&function - module_.functions.data());
@@ -46,11 +64,13 @@ FunctionDetail DetailReader::read(const Function& function) {
   FunctionDetail detail;
   detail.begin = body.begin;
   detail.end = body.end;
+  detail.in_vtable = vtable_entries_.contains(body.symbol);
   // The toolkit's routines have no lines of their own, and would take the last of the code before them.
   if (!function.name.is_builtin()) {
     if (const LineChain chain = chain_at(function, body.begin); !chain.empty())
       detail.first_line = chain.back();
-    detail.inlined = source_lines_.inlined_in(text.index, body.begin, body.end);
+    detail.inlined_lines = source_lines_.inlined_in(text.index, body.begin, body.end);
+    for (const SourceLine& place : detail.inlined_lines) detail.inlined.push_back(place.inlined);
   }
   detail.decoded = layout_.arch.sm >= first_decoded_sm;
   if (!detail.decoded) return detail;

@@ -34,6 +34,7 @@ class DetailReader {
   LineTable source_lines_;
   LineTable ptx_lines_;
   SavedRegisters saved_registers_;
+  std::set<uint32_t> vtable_entries_;  // Symbol indexes.
   std::map<std::string_view, PtxText> ptx_of_unit_;
 };
 

@@ -206,17 +206,18 @@ LineChain LineTable::chain_at(CodeAddress address) const {
   return chain;
 }
 
-std::vector<Name> LineTable::inlined_in(uint32_t section, uint64_t begin, uint64_t end) const {
-  std::vector<Name> names;
+std::vector<SourceLine> LineTable::inlined_in(uint32_t section, uint64_t begin, uint64_t end) const {
+  std::vector<SourceLine> places;
   const auto found = entries_.find(section);
-  if (found == entries_.end()) return names;
+  if (found == entries_.end()) return places;
   for (const Sequence& sequence : found->second) {
     for (const Entry& entry : sequence) {
-      if (entry.offset >= begin && entry.offset < end && !entry.place.inlined.empty())
-        add_once(names, entry.place.inlined);
+      if (entry.offset >= begin && entry.offset < end && !entry.place.inlined.empty() &&
+          std::ranges::find(places, entry.place.inlined, &SourceLine::inlined) == places.end())
+        places.push_back(entry.place);
     }
   }
-  return names;
+  return places;
 }
 
 }  // namespace kernfit

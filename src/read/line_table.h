@@ -15,8 +15,8 @@ class LineTable {
 
   std::optional<SourceLine> line_at(CodeAddress address) const;
   LineChain chain_at(CodeAddress address) const;
-  // The functions that are inlined between two offsets of a section.
-  std::vector<Name> inlined_in(uint32_t section, uint64_t begin, uint64_t end) const;
+  // One line of each function that is inlined between two offsets of a section.
+  std::vector<SourceLine> inlined_in(uint32_t section, uint64_t begin, uint64_t end) const;
 
   struct Entry {
     uint64_t offset = 0;

@@ -140,8 +140,11 @@ Table call_table(const std::vector<CallNode>& calls) {
     for (const Name name : node.inlined) add_once(inlined, name.brief(32));
     std::vector<std::string> notes;
     if (!node.why_called.empty()) notes.push_back(node.why_called);
+    if (node.called_despite_forceinline) notes.emplace_back("a call despite __forceinline__");
     if (node.repeated) notes.emplace_back("as above");
     if (!inlined.empty()) notes.push_back("inlines " + listed(inlined));
+    for (const Name name : node.inlined_despite_noinline)
+      add_once(notes, name.brief(32) + " is inlined despite __noinline__");
     const std::string indent(static_cast<size_t>(2 * std::clamp(node.depth - 1, 0, deepest_indent)), ' ');
     table.rows.push_back({{indent + (node.depth == 0 ? "" : "-> ") + node.name.brief()},
                           {figure_cell(function.registers)},

@@ -38,6 +38,8 @@ void call_fields(const CallNode& node, Record& record) {
   record.number("depth", node.depth);
   record.text("why_called", node.why_called);
   record.texts("inlined", mangled_names(node.inlined));
+  record.flag("called_despite_forceinline", node.called_despite_forceinline);
+  record.texts("inlined_despite_noinline", mangled_names(node.inlined_despite_noinline));
   if (node.function != nullptr)
     record.record("figures",
                   [&](Record& figures) { row_fields({node.function, nullptr, {}, {}, {}}, figures); });

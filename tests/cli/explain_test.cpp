@@ -15,6 +15,7 @@ using testing::IsSupersetOf;
 using testing::Not;
 
 const std::string causes = "@tests/cases/explain/causes.cu ";
+const std::string calls = "@tests/cases/explain/calls.cu ";
 
 class Explain : public Workshop {
  protected:
@@ -127,6 +128,28 @@ TEST_F(Explain, RecursionGivesTheBytesOfALevel) {
   const Object kernel = explained(causes + "-k recurse --gpu sm_86");
   EXPECT_EQ(kernel.getBoolean("stack_bounded"), false);
   EXPECT_THAT(values(kernel, "recursions", {"bytes_per_level", "levels_that_fit"}), ElementsAre("24 42"));
+}
+
+TEST_F(Explain, MarksAForceinlineThatStaysACall) {
+  EXPECT_THAT(values(explained(calls + "-k forced --gpu sm_86 --nvcc-flags=-rdc=true"), "call_tree",
+                     {"name", "called_despite_forceinline"}),
+              IsSupersetOf({"_Z3fibi called_despite_forceinline", "_Z5twicei called_despite_forceinline",
+                            "_Z6thricei", "_Z4cubei"}));
+}
+
+TEST_F(Explain, MarksANoinlineThatIsInlined) {
+  const std::string command = "explain --no-live-registers --gpu sm_86 " + calls;
+  EXPECT_THAT(kernfit(command + "-k unforced").out, HasSubstr("lost is inlined despite"));
+  EXPECT_THAT(kernfit(command + "-k overloaded").out,
+              testing::AllOf(HasSubstr("inlines lost"), Not(HasSubstr("despite"))));
+}
+
+TEST_F(Explain, SaysVirtualOnlyOfWhatAVtableHolds) {
+  const std::string linked = calls + "--gpu sm_86 --nvcc-flags=-rdc=true -k ";
+  EXPECT_THAT(values(explained(linked + "measure"), "call_tree", {"name", "why_called"}),
+              Contains("_ZN4Disc4areaEi may be called as a virtual function"));
+  EXPECT_THAT(values(explained(linked + "forced"), "call_tree", {"name", "why_called"}),
+              Contains("_Z4cubei may be called through a pointer"));
 }
 
 // Each console block of the page is a command, and then all that it prints.
