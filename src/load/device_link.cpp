@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "load/blob.h"
 #include "support/text.h"
@@ -62,6 +63,30 @@ bool analysis_explains(std::string_view failure) {
 
 }  // namespace
 
+void adopt_spills(Module& module, const Program& known) {
+  std::unordered_map<Name, std::vector<const Function*>> by_name;
+  for (const Module& other : known.modules) {
+    if (other.origin == Origin::assembled_ptx || (other.origin != Origin::log && other.arch != module.arch))
+      continue;
+    for (const Function& function : other.functions) by_name[function.name].push_back(&function);
+  }
+  for (Function& function : module.functions) {
+    if (function.spill_stores.is_exact() && function.spill_loads.is_exact()) continue;
+    std::vector<const Function*> twins = by_name[function.name];
+    // Each kernel of a whole-program build has its own copy of a callee.
+    if (!function.within.empty())
+      std::erase_if(twins, [&](const Function* twin) { return twin->within != function.within; });
+    const auto agrees = [&](const Function* twin) {
+      return twin->frame == function.frame && twin->spill_stores.is_exact() && twin->spill_loads.is_exact() &&
+             twin->spill_stores == twins.front()->spill_stores &&
+             twin->spill_loads == twins.front()->spill_loads;
+    };
+    if (twins.empty() || !std::ranges::all_of(twins, agrees)) continue;
+    function.spill_stores = twins.front()->spill_stores;
+    function.spill_loads = twins.front()->spill_loads;
+  }
+}
+
 Program load_device_link(Toolkit& toolkit, const DeviceLink& link, const LoadOptions& options) {
   Program program = compiled_code(link);
   std::vector<std::string_view> fatbins;
@@ -76,6 +101,7 @@ Program load_device_link(Toolkit& toolkit, const DeviceLink& link, const LoadOpt
       Module module = read_cubin(toolkit.link(*link.units.front()->unit, fatbins, arch, lto), options.cubin);
       module.place = place;
       module.arch = arch;
+      if (!lto) adopt_spills(module, program);  // LTO compiles the code anew.
       for (Function& function : module.functions) {
         if (lto && !link.complete)
           doubt(function,

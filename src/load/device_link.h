@@ -10,4 +10,8 @@ namespace kernfit {
 // the relocatable code is left for the analysis to link.
 Program load_device_link(Toolkit& toolkit, const DeviceLink& link, const LoadOptions& options);
 
+// Replaces the spill figures that are not exact with those of `known`, the same code for the same
+// architecture, where all of its functions of that name agree on them and on the frame.
+void adopt_spills(Module& module, const Program& known);
+
 }  // namespace kernfit

@@ -6,6 +6,7 @@
 #include "load/device_link.h"
 #include "load/fatbins.h"
 #include "load/ptx.h"
+#include "read/log.h"
 #include "support/parallel.h"
 #include "support/text.h"
 #include "toolkit/project.h"
@@ -47,6 +48,17 @@ Project project_of(const SourceOptions& sources) {
   return project;
 }
 
+// Before 12.6 a cubin does not mark its spills, but ptxas prints them.
+void adopt_printed_spills(Program& program, const PtxasLogs& logs) {
+  for (Module& module : program.modules) {
+    const auto log = logs.find(module.arch.name());
+    if (module.origin != Origin::machine_code || log == logs.end()) continue;
+    LogReader reader;
+    reader.feed(log->second);
+    if (const std::optional<Program> printed = reader.finish(module.place)) adopt_spills(module, *printed);
+  }
+}
+
 std::vector<CompiledUnit> compile_units(Toolkit& toolkit, const std::vector<Unit>& units,
                                         const SourceOptions& sources, const LoadOptions& options) {
   std::map<fs::path, int> builds;
@@ -66,9 +78,12 @@ std::vector<CompiledUnit> compile_units(Toolkit& toolkit, const std::vector<Unit
     result.label = display_path(unit.path());
     if (builds.at(unit.path()) > 1 && !unit.target.empty()) append(result.label, " ({})", unit.target);
     result.program = or_error(result.label, [&] {
-      result.fatbin = toolkit.compile(unit);
-      return load_fatbins({result.fatbin, {result.label, result.label}},
-                          {{"its device code", SectionRole::fatbins, result.fatbin}}, options);
+      PtxasLogs logs;
+      result.fatbin = toolkit.compile(unit, &logs);
+      Program program = load_fatbins({result.fatbin, {result.label, result.label}},
+                                     {{"its device code", SectionRole::fatbins, result.fatbin}}, options);
+      adopt_printed_spills(program, logs);
+      return program;
     });
     if (!result.program.errors.empty()) result.fatbin.clear();
     report(1);

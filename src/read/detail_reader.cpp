@@ -74,7 +74,7 @@ FunctionDetail DetailReader::read(const Function& function) {
   }
   detail.decoded = layout_.arch.sm >= first_decoded_sm;
   if (!detail.decoded) return detail;
-  detail.spills_marked = function.spill_stores.is_exact();
+  detail.spills_marked = marks_all_spills(function, detail);
   read_instructions(text, detail);
   mark_spills_and_saves(text, detail);
   if (std::optional<PtxFrame> frame = read_ptx(function, text.index, detail)) {
@@ -83,6 +83,24 @@ FunctionDetail DetailReader::read(const Function& function) {
     detail.slots = std::move(frame->slots);
   }
   return detail;
+}
+
+// An exact figure may come from ptxas's log, and then says nothing about which instructions spill.
+bool DetailReader::marks_all_spills(const Function& function, const FunctionDetail& detail) const {
+  if (!function.spill_stores.is_exact()) return false;
+  const TextSection& text = text_of(function);
+  std::set<uint32_t> saved;
+  const auto found = saved_registers_.find({text.index, detail.begin});
+  if (found != saved_registers_.end() && !function.is_kernel()) {
+    for (const RegisterSave& save : found->second) saved.insert(save.number);
+  }
+  int64_t bytes = std::ssize(saved) * 4 * 2;  // Each is stored and loaded.
+  const Bytes code = file_.data(file_.section(text.index));
+  for (const uint32_t offset : spill_marks(text)) {
+    if (const Instruction instruction(code, offset); instruction.accesses_local())
+      bytes += instruction.access_bytes();
+  }
+  return bytes >= function.spill_bytes();
 }
 
 void DetailReader::read_instructions(const TextSection& text, FunctionDetail& detail) const {

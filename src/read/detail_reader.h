@@ -22,6 +22,7 @@ class DetailReader {
  private:
   size_t index_of(const Function& function) const;
   const TextSection& text_of(const Function& function) const;
+  bool marks_all_spills(const Function& function, const FunctionDetail& detail) const;
   void read_instructions(const TextSection& text, FunctionDetail& detail) const;
   void mark_spills_and_saves(const TextSection& text, FunctionDetail& detail) const;
   std::optional<PtxFrame> read_ptx(const Function& function, uint32_t section, FunctionDetail& detail);

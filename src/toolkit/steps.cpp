@@ -102,6 +102,16 @@ void lead_to_libnvvm(Words& words, const ScratchFolder& scratch) {
   }
 }
 
+// What ptxas -v adds would bury an error.
+std::string without_figures(std::string_view output) {
+  std::string rest;
+  for (const std::string_view line : split(output, '\n')) {
+    if (!line.starts_with("ptxas info") && !contains(line, " bytes stack frame, "))
+      append(rest, "{}\n", line);
+  }
+  return rest;
+}
+
 }  // namespace
 
 fs::path Step::output() const {
@@ -163,14 +173,16 @@ Step link_step(ProcessRunner& runner, const Unit& unit, const Words& fatbins, Ar
   fail("with these flags nvcc runs no device link");
 }
 
-void run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage) {
+Words run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage) {
+  Words outputs(steps.size());
   const auto run = [&](const Step& step) {
     const Finished finished = runner.run(step.process);
+    outputs[static_cast<size_t>(&step - steps.data())] = finished.output;
     if (finished.succeeded) return;
     const bool needs_link = contains(finished.output, "Unresolved extern");
     const std::string tool = fs::path(step.process.words.front()).filename().string();
     fail("{}:\n{}{}", stage <= Stage::cicc ? "it does not compile" : tool + " refuses it",
-         trimmed(finished.output),
+         trimmed(without_figures(finished.output)),
          needs_link ? "\nA device function in another file needs -rdc=true, and that file among the inputs."
                     : "");
   };
@@ -185,6 +197,7 @@ void run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage) 
     }
   }
   parallel_for(independent.size(), [&](size_t i) { run(*independent[i]); });
+  return outputs;
 }
 
 }  // namespace kernfit

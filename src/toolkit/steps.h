@@ -28,6 +28,7 @@ Step link_step(ProcessRunner& runner, const Unit& unit, const Words& fatbins, Ar
                const ScratchFolder& scratch);
 
 // Runs the steps of one stage in parallel. Throws with the output of a tool that fails.
-void run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage);
+// Returns what each of `steps` printed, which is nothing for those of other stages.
+Words run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage);
 
 }  // namespace kernfit

@@ -44,6 +44,17 @@ void add_included_files(const Step& preprocess, Dependencies& dependencies) {
   }
 }
 
+std::string packed_logs(std::span<const Step> steps, const Words& outputs) {
+  std::string packed;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].stage != Stage::ptxas || outputs[i].find('\0') != std::string::npos) continue;
+    for (std::string_view word : steps[i].process.words) {
+      if (consume(word, "-arch=") && !word.empty()) packed += std::string(word) + '\0' + outputs[i] + '\0';
+    }
+  }
+  return packed + '\0';
+}
+
 }  // namespace
 
 std::string Toolkit::cached(const Words& key, const Make& make) {
@@ -61,20 +72,39 @@ std::string Toolkit::cached(const Words& key, const Make& make) {
   }
 }
 
-std::string Toolkit::compile(const Unit& unit) {
+std::string Toolkit::compile(const Unit& unit, PtxasLogs* logs) {
   Words key = settings_key(unit);
-  key.insert(key.end(), {joined(unit.arch_flags, " "), unit.relocatable ? "relocatable" : "whole",
-                         unit.source, digest(MappedFile(unit.folder / unit.source).bytes())});
-  return cached(key, [&](const ScratchFolder& scratch, Dependencies& dependencies) {
-    const std::vector<Step> steps = compile_steps(runner_, unit, scratch);
-    for (const Stage stage : {Stage::preprocess, Stage::cicc, Stage::ptxas, Stage::fatbinary})
-      run_stage(runner_, steps, stage);
+  key.insert(key.end(),
+             {"with logs", joined(unit.arch_flags, " "), unit.relocatable ? "relocatable" : "whole",
+              unit.source, digest(MappedFile(unit.folder / unit.source).bytes())});
+  // An entry is each architecture and its log, all ended by NULs, then one more NUL and the fatbin.
+  const std::string entry = cached(key, [&](const ScratchFolder& scratch, Dependencies& dependencies) {
+    std::vector<Step> steps = compile_steps(runner_, unit, scratch);
+    for (Step& step : steps) {
+      if (step.stage == Stage::ptxas) step.process.words.emplace_back("-v");
+    }
+    for (const Stage stage : {Stage::preprocess, Stage::cicc}) run_stage(runner_, steps, stage);
+    std::string result = packed_logs(steps, run_stage(runner_, steps, Stage::ptxas));
+    run_stage(runner_, steps, Stage::fatbinary);
     for (const Step& step : steps) {
       dependencies.tools.insert(step.process.words.front());
       if (step.stage == Stage::preprocess) add_included_files(step, dependencies);
     }
-    return steps.back().output();
+    result += read_file(steps.back().output());
+    write_file(scratch.path() / "entry", result);
+    return scratch.path() / "entry";
   });
+  std::string_view rest = entry;
+  const auto next = [&rest] {
+    std::string field(rest.substr(0, rest.find('\0')));
+    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
+    return field;
+  };
+  for (std::string arch = next(); !arch.empty(); arch = next()) {
+    const std::string log = next();
+    if (logs != nullptr) (*logs)[arch] += log;
+  }
+  return std::string(rest);
 }
 
 std::string Toolkit::link(const Unit& unit, std::span<const std::string_view> fatbins, Arch arch, bool lto) {

@@ -5,6 +5,9 @@
 
 namespace kernfit {
 
+// What ptxas -v printed, by the name of the architecture.
+using PtxasLogs = std::map<std::string, std::string>;
+
 // Compiles, links and assembles through the cache. Each call may run on any thread, and throws with the
 // output of a tool that fails.
 class Toolkit {
@@ -12,7 +15,7 @@ class Toolkit {
   explicit Toolkit(ProcessRunner& runner = system_runner()) : runner_(runner) {}
 
   // The fatbin that the unit's object file would hold. No host code is compiled.
-  std::string compile(const Unit& unit);
+  std::string compile(const Unit& unit, PtxasLogs* logs = nullptr);
   // One cubin from the fatbins of relocatable units, which were compiled like `unit`.
   std::string link(const Unit& unit, std::span<const std::string_view> fatbins, Arch arch, bool lto);
   // A cubin from PTX.

@@ -3,6 +3,7 @@
 #include "harness/workshop.h"
 #include "support/llvm_error.h"
 #include "support/text.h"
+#include "toolkit/steps.h"
 
 namespace kernfit {
 namespace {
@@ -102,6 +103,33 @@ TEST_F(Explain, CodeWithoutSpillMarksGivesAMarkedEstimate) {
               IsSupersetOf({"spill estimated", "variable"}));
   EXPECT_THAT(values(explained("old.cubin -k twins"), "stack_parts", {"kind", "bytes"}),
               ElementsAre("variable 80", "variable 80"));
+}
+
+TEST_F(Explain, SourcesGiveThePrintedSpillsOfAnOldPtxas) {
+  // Real nvcc, but for a ptxas that takes its PTX as 8.1 and assembles it with 12.1.
+  const fs::path bin = fs::canonical(*find_tool("nvcc")).parent_path();
+  fs::create_directory("bin");
+  write_file("bin/ptxas", R"(#!/bin/sh
+for word; do case $word in *.ptx) sed -i 's/^.version .*/.version 8.1/' "$word";; esac; done
+exec ptxas-12.1 "$@"
+)");
+  write_file("bin/nvcc",
+             formatted("#!/bin/sh\n'{}/nvcc' \"$@\" 2>&1 | sed 's|^#$ ptxas |#$ {}/bin/ptxas |'\n",
+                       bin.string(), fs::current_path().string()));
+  for (const char* script : {"bin/nvcc", "bin/ptxas"}) fs::permissions(script, fs::perms::owner_all);
+  for (const std::string flags : {"-arch=sm_86", "-arch=sm_86 -rdc=true"}) {
+    tool(formatted("nvcc {} -ptx -o code.ptx {}", flags, causes));
+    const std::string log = tool(formatted("bin/ptxas -v -arch=sm_86 {}-e _Z7crowdedPfi code.ptx",
+                                           contains(flags, "rdc") ? "-c " : ""));
+    write_file("build.log", formatted("{}/bin/nvcc {} -c {}\n", fs::current_path().string(), flags,
+                                      project_file("tests/cases/explain/causes.cu")));
+    const Object kernel = explained("-p build.log -k crowded");
+    EXPECT_THAT(log,
+                HasSubstr(formatted(" {} bytes spill stores, {} bytes spill loads",
+                                    *kernel.getInteger("spill_stores"), *kernel.getInteger("spill_loads"))));
+    // The figures count instructions, so the size of the slots stays an estimate.
+    EXPECT_THAT(values(kernel, "stack_parts", {"kind", "estimated"}), Contains("spill estimated"));
+  }
 }
 
 TEST_F(Explain, ABinaryGivesWhatItHoldsAndSaysWhatWouldGiveMore) {
