@@ -17,6 +17,23 @@ std::set<int64_t> fixed_bytes(const FunctionDetail& detail, bool stores) {
   return bytes;
 }
 
+// An optimised whole-program build fills its vtables without relocations, so it gives none.
+std::set<uint32_t> vtable_entries(const CubinFile& file) {
+  std::set<uint32_t> entries;
+  std::map<uint32_t, std::vector<Relocation>> by_section;
+  for (const Symbol& table : file.symbols()) {
+    if (!table.name.starts_with("_ZTV") || table.section == 0 || table.section >= file.sections().size())
+      continue;
+    const auto [found, added] = by_section.try_emplace(table.section);
+    std::vector<Relocation>& all = found->second;
+    if (added) all = file.relocations(file.section(table.section));
+    for (auto at = std::ranges::lower_bound(all, table.value, {}, &Relocation::offset);
+         at != all.end() && at->offset - table.value < table.size; ++at)
+      entries.insert(at->symbol);
+  }
+  return entries;
+}
+
 }  // namespace
 
 DetailReader::DetailReader(const Module& module)
@@ -25,7 +42,8 @@ DetailReader::DetailReader(const Module& module)
       layout_(file_),
       source_lines_(file_, ".debug_line"),
       ptx_lines_(file_, ".nv_debug_line_sass"),
-      saved_registers_(module.arch.sm >= first_decoded_sm ? read_saved_registers(file_) : SavedRegisters()) {}
+      saved_registers_(module.arch.sm >= first_decoded_sm ? read_saved_registers(file_) : SavedRegisters()),
+      vtable_entries_(vtable_entries(file_)) {}
 
 size_t DetailReader::index_of(const Function& function) const {
   return static_cast<size_t>(&function - module_.functions.data());
@@ -46,15 +64,17 @@ FunctionDetail DetailReader::read(const Function& function) {
   FunctionDetail detail;
   detail.begin = body.begin;
   detail.end = body.end;
+  detail.in_vtable = vtable_entries_.contains(body.symbol);
   // The toolkit's routines have no lines of their own, and would take the last of the code before them.
   if (!function.name.is_builtin()) {
     if (const LineChain chain = chain_at(function, body.begin); !chain.empty())
       detail.first_line = chain.back();
-    detail.inlined = source_lines_.inlined_in(text.index, body.begin, body.end);
+    detail.inlined_lines = source_lines_.inlined_in(text.index, body.begin, body.end);
+    for (const SourceLine& place : detail.inlined_lines) detail.inlined.push_back(place.inlined);
   }
   detail.decoded = layout_.arch.sm >= first_decoded_sm;
   if (!detail.decoded) return detail;
-  detail.spills_marked = function.spill_stores.is_exact();
+  detail.spills_marked = marks_all_spills(function, detail);
   read_instructions(text, detail);
   mark_spills_and_saves(text, detail);
   if (std::optional<PtxFrame> frame = read_ptx(function, text.index, detail)) {
@@ -63,6 +83,24 @@ FunctionDetail DetailReader::read(const Function& function) {
     detail.slots = std::move(frame->slots);
   }
   return detail;
+}
+
+// An exact figure may come from ptxas's log, and then says nothing about which instructions spill.
+bool DetailReader::marks_all_spills(const Function& function, const FunctionDetail& detail) const {
+  if (!function.spill_stores.is_exact()) return false;
+  const TextSection& text = text_of(function);
+  std::set<uint32_t> saved;
+  const auto found = saved_registers_.find({text.index, detail.begin});
+  if (found != saved_registers_.end() && !function.is_kernel()) {
+    for (const RegisterSave& save : found->second) saved.insert(save.number);
+  }
+  int64_t bytes = std::ssize(saved) * 4 * 2;  // Each is stored and loaded.
+  const Bytes code = file_.data(file_.section(text.index));
+  for (const uint32_t offset : spill_marks(text)) {
+    if (const Instruction instruction(code, offset); instruction.accesses_local())
+      bytes += instruction.access_bytes();
+  }
+  return bytes >= function.spill_bytes();
 }
 
 void DetailReader::read_instructions(const TextSection& text, FunctionDetail& detail) const {

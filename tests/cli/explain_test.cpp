@@ -3,6 +3,7 @@
 #include "harness/workshop.h"
 #include "support/llvm_error.h"
 #include "support/text.h"
+#include "toolkit/steps.h"
 
 namespace kernfit {
 namespace {
@@ -15,6 +16,7 @@ using testing::IsSupersetOf;
 using testing::Not;
 
 const std::string causes = "@tests/cases/explain/causes.cu ";
+const std::string calls = "@tests/cases/explain/calls.cu ";
 
 class Explain : public Workshop {
  protected:
@@ -103,6 +105,33 @@ TEST_F(Explain, CodeWithoutSpillMarksGivesAMarkedEstimate) {
               ElementsAre("variable 80", "variable 80"));
 }
 
+TEST_F(Explain, SourcesGiveThePrintedSpillsOfAnOldPtxas) {
+  // Real nvcc, but for a ptxas that takes its PTX as 8.1 and assembles it with 12.1.
+  const fs::path bin = fs::canonical(*find_tool("nvcc")).parent_path();
+  fs::create_directory("bin");
+  write_file("bin/ptxas", R"(#!/bin/sh
+for word; do case $word in *.ptx) sed -i 's/^.version .*/.version 8.1/' "$word";; esac; done
+exec ptxas-12.1 "$@"
+)");
+  write_file("bin/nvcc",
+             formatted("#!/bin/sh\n'{}/nvcc' \"$@\" 2>&1 | sed 's|^#$ ptxas |#$ {}/bin/ptxas |'\n",
+                       bin.string(), fs::current_path().string()));
+  for (const char* script : {"bin/nvcc", "bin/ptxas"}) fs::permissions(script, fs::perms::owner_all);
+  for (const std::string flags : {"-arch=sm_86", "-arch=sm_86 -rdc=true"}) {
+    tool(formatted("nvcc {} -ptx -o code.ptx {}", flags, causes));
+    const std::string log = tool(formatted("bin/ptxas -v -arch=sm_86 {}-e _Z7crowdedPfi code.ptx",
+                                           contains(flags, "rdc") ? "-c " : ""));
+    write_file("build.log", formatted("{}/bin/nvcc {} -c {}\n", fs::current_path().string(), flags,
+                                      project_file("tests/cases/explain/causes.cu")));
+    const Object kernel = explained("-p build.log -k crowded");
+    EXPECT_THAT(log,
+                HasSubstr(formatted(" {} bytes spill stores, {} bytes spill loads",
+                                    *kernel.getInteger("spill_stores"), *kernel.getInteger("spill_loads"))));
+    // The figures count instructions, so the size of the slots stays an estimate.
+    EXPECT_THAT(values(kernel, "stack_parts", {"kind", "estimated"}), Contains("spill estimated"));
+  }
+}
+
 TEST_F(Explain, ABinaryGivesWhatItHoldsAndSaysWhatWouldGiveMore) {
   tool("nvcc -arch=sm_86 -cubin -o plain.cubin " + causes);
   tool("nvcc -arch=sm_86 -cubin -lineinfo -o lines.cubin " + causes);
@@ -127,6 +156,28 @@ TEST_F(Explain, RecursionGivesTheBytesOfALevel) {
   const Object kernel = explained(causes + "-k recurse --gpu sm_86");
   EXPECT_EQ(kernel.getBoolean("stack_bounded"), false);
   EXPECT_THAT(values(kernel, "recursions", {"bytes_per_level", "levels_that_fit"}), ElementsAre("24 42"));
+}
+
+TEST_F(Explain, MarksAForceinlineThatStaysACall) {
+  EXPECT_THAT(values(explained(calls + "-k forced --gpu sm_86 --nvcc-flags=-rdc=true"), "call_tree",
+                     {"name", "called_despite_forceinline"}),
+              IsSupersetOf({"_Z3fibi called_despite_forceinline", "_Z5twicei called_despite_forceinline",
+                            "_Z6thricei", "_Z4cubei"}));
+}
+
+TEST_F(Explain, MarksANoinlineThatIsInlined) {
+  const std::string command = "explain --no-live-registers --gpu sm_86 " + calls;
+  EXPECT_THAT(kernfit(command + "-k unforced").out, HasSubstr("lost is inlined despite"));
+  EXPECT_THAT(kernfit(command + "-k overloaded").out,
+              testing::AllOf(HasSubstr("inlines lost"), Not(HasSubstr("despite"))));
+}
+
+TEST_F(Explain, SaysVirtualOnlyOfWhatAVtableHolds) {
+  const std::string linked = calls + "--gpu sm_86 --nvcc-flags=-rdc=true -k ";
+  EXPECT_THAT(values(explained(linked + "measure"), "call_tree", {"name", "why_called"}),
+              Contains("_ZN4Disc4areaEi may be called as a virtual function"));
+  EXPECT_THAT(values(explained(linked + "forced"), "call_tree", {"name", "why_called"}),
+              Contains("_Z4cubei may be called through a pointer"));
 }
 
 // Each console block of the page is a command, and then all that it prints.
