@@ -12,8 +12,11 @@ MAY_USE = {
     "analyze": {"support", "model"},
     "toolkit": {"support", "model", "llvm"},
     "load": {"support", "model", "read", "toolkit", "llvm"},
+    "gpu": {"support", "model", "toolkit", "probe", "llvm"},
+    "search": {"support", "model", "read", "analyze", "toolkit", "load", "gpu", "llvm"},
+    "probe": set(),
     "render": {"support", "model", "llvm"},
-    "cli": {"support", "model", "analyze", "load", "render", "llvm"},
+    "cli": {"support", "model", "analyze", "load", "gpu", "search", "render", "llvm"},
 }
 
 

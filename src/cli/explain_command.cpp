@@ -74,30 +74,44 @@ void add_peaks(Explanation& explanation, CubinEvidence& evidence) {
   }
 }
 
+class ExplainCommand : public Command {
+  void declare(Options& options) override {
+    declare_inputs(options, arguments);
+    options.flag("--no-live-registers", "Do not run nvdisasm, which finds the lines where registers peak",
+                 [&] { live_registers_ = false; });
+    options.examples(
+        {"kernfit explain app --kernel render", "kernfit explain render.cu --kernel render --gpu h100"});
+  }
+
+  int run() override {
+    const Program* program = load_program(arguments, {.keep_image = true});
+    if (program == nullptr) return exit_error;
+    const Selection selection = select(*program, arguments.scope);
+    SideBuild with_lines(arguments, "-lineinfo");
+    SideBuild with_names(arguments, "-G");
+    CubinEvidence evidence([&] { return with_names.get(); });
+    std::vector<Explanation> explanations;
+    for (const Row& row : selection.rows) {
+      if (!row.function->is_kernel()) continue;
+      explanations.push_back(explain_with_lines(row, with_lines, evidence));
+      if (live_registers_ && explanations.size() <= arguments.most_rows)
+        add_peaks(explanations.back(), evidence);
+    }
+    for (const MissingCode& missing : selection.missing)
+      print_error(
+          formatted("{} has no machine code for {}", missing.kernel->name.brief(), missing.gpu->title()));
+    if (explanations.empty())
+      fail("there is no kernel with machine code to explain; `kernfit report` lists what the input holds");
+    print_result(arguments, explain_records(explanations),
+                 [&] { return explain_document(explanations, arguments.most_rows); });
+    return program->errors.empty() ? exit_done : exit_error;
+  }
+
+  bool live_registers_ = true;
+};
+
 }  // namespace
 
-ExitCode run_explain(const Arguments& arguments) {
-  const Program* program = load_program(arguments, {.keep_image = true});
-  if (program == nullptr) return exit_error;
-  const Selection selection = select(*program, arguments.scope);
-  SideBuild with_lines(arguments, "-lineinfo");
-  SideBuild with_names(arguments, "-G");
-  CubinEvidence evidence([&] { return with_names.get(); });
-  std::vector<Explanation> explanations;
-  for (const Row& row : selection.rows) {
-    if (!row.function->is_kernel()) continue;
-    explanations.push_back(explain_with_lines(row, with_lines, evidence));
-    if (arguments.live_registers && explanations.size() <= arguments.most_rows)
-      add_peaks(explanations.back(), evidence);
-  }
-  for (const MissingCode& missing : selection.missing)
-    print_error(
-        formatted("{} has no machine code for {}", missing.kernel->name.brief(), missing.gpu->title()));
-  if (explanations.empty())
-    fail("there is no kernel with machine code to explain; `kernfit report` lists what the input holds");
-  print_result(arguments, explain_records(explanations),
-               [&] { return explain_document(explanations, arguments.most_rows); });
-  return program->errors.empty() ? exit_done : exit_error;
-}
+std::unique_ptr<Command> explain_command() { return std::make_unique<ExplainCommand>(); }
 
 }  // namespace kernfit

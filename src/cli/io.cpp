@@ -33,6 +33,10 @@ void show_progress(size_t done, size_t total) {
                                      : formatted("\rCompiling device code: {} of {} files", done, total));
 }
 
+bool writes_to_file(const Arguments& arguments) {
+  return !arguments.output.empty() && arguments.output != "-";
+}
+
 }  // namespace
 
 bool is_piped(const std::string& input) {
@@ -49,6 +53,7 @@ LoadOptions load_options(const Arguments& arguments, CubinOptions cubin) {
 }
 
 const Program* load_program(const Arguments& arguments, CubinOptions cubin) {
+  require_inputs(arguments);
   LoadOptions options = load_options(arguments, cubin);
   SourceOptions sources = arguments.sources;
   if (llvm::sys::Process::StandardErrIsDisplayed() && environment("TERM") != "dumb")
@@ -74,20 +79,8 @@ const Program* load_program(const Arguments& arguments, CubinOptions cubin) {
   return &program;
 }
 
-void print_result(const Arguments& arguments, const RecordList& records,
-                  const std::function<Document()>& document) {
-  const bool to_file = !arguments.output.empty() && arguments.output != "-";
-  const auto produce = [&](const Sink& sink) {
-    switch (arguments.format) {
-      case Format::json: write_json(records, sink); break;
-      case Format::csv: write_csv(records, sink); break;
-      case Format::markdown: sink(to_markdown(document())); break;
-      case Format::table:
-        sink(to_terminal(document(), to_file ? Terminal() : standard_output_terminal()));
-        break;
-    }
-  };
-  if (!to_file) return produce(write_standard_output);
+void write_result(const Arguments& arguments, const std::function<void(const Sink&)>& produce) {
+  if (!writes_to_file(arguments)) return produce(write_standard_output);
   std::vector<std::string> inputs = arguments.inputs;
   inputs.push_back(arguments.sources.project);
   for (const std::string& input : inputs) {
@@ -95,6 +88,20 @@ void print_result(const Arguments& arguments, const RecordList& records,
       fail("{}: -o would overwrite this input", input);
   }
   write_file(arguments.output, produce);
+}
+
+void print_result(const Arguments& arguments, const RecordList& records,
+                  const std::function<Document()>& document) {
+  write_result(arguments, [&](const Sink& sink) {
+    switch (arguments.format) {
+      case Format::json: write_json(records, sink); break;
+      case Format::csv: write_csv(records, sink); break;
+      case Format::markdown: sink(to_markdown(document())); break;
+      case Format::table:
+        sink(to_terminal(document(), writes_to_file(arguments) ? Terminal() : standard_output_terminal()));
+        break;
+    }
+  });
 }
 
 void print_error(std::string_view message) {

@@ -1,7 +1,7 @@
 // What every command does before and after its own work.
 #pragma once
 
-#include "cli/arguments.h"
+#include "cli/commands.h"
 #include "render/document.h"
 #include "render/records.h"
 
@@ -13,6 +13,8 @@ const Program* load_program(const Arguments& arguments, CubinOptions cubin = {})
 bool is_piped(const std::string& input);
 LoadOptions load_options(const Arguments& arguments, CubinOptions cubin);
 
+// To standard output, or to the file of -o.
+void write_result(const Arguments& arguments, const std::function<void(const Sink&)>& produce);
 void print_result(const Arguments& arguments, const RecordList& records,
                   const std::function<Document()>& document);
 void print_error(std::string_view message);

@@ -5,8 +5,8 @@
 int main(int argc, char** argv) {
   using namespace kernfit;
   try {
-    const std::optional<Arguments> arguments = parse_arguments({argv + 1, argv + argc});
-    return arguments ? arguments->command(*arguments) : exit_done;
+    const std::unique_ptr<Command> command = parse_command_line({argv + 1, argv + argc});
+    return command ? command->run() : exit_done;
   } catch (const std::exception& error) {
     print_error(error.what());
     return exit_error;
