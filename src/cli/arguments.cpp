@@ -7,6 +7,8 @@
 namespace kernfit {
 namespace {
 
+constexpr size_t all_rows = std::numeric_limits<size_t>::max();
+
 void declare_sources(Options& options, SourceOptions& sources) {
   options.value("-p,--project", "PATH",
                 "Compile a build folder's compile_commands.json, or a verbose log's nvcc commands",
@@ -34,8 +36,13 @@ void declare_output(Options& options, Arguments& arguments) {
                          {{"table", Format::table},
                           {"json", Format::json},
                           {"csv", Format::csv},
-                          {"markdown", Format::markdown}},
-                         [&](Format format) { arguments.format = format; });
+                          {"markdown", Format::markdown},
+                          {"html", Format::html}},
+                         [&](Format format) {
+                           arguments.format = format;
+                           if (format == Format::html && !arguments.rows_given)
+                             arguments.most_rows = all_rows;
+                         });
   options.value("-o,--output", "FILE", "Write the result to this file",
                 [&](const std::string& path) { arguments.output = path; });
 }
@@ -43,10 +50,13 @@ void declare_output(Options& options, Arguments& arguments) {
 void declare_rows(Options& options, Arguments& arguments) {
   options.value("-k,--kernel", "PATTERN", "A mangled, qualified or bare name, or a glob; repeatable",
                 [&](const std::string& pattern) { arguments.scope.kernels.emplace_back(pattern); });
+  const auto show_rows = [&](size_t rows) {
+    arguments.most_rows = rows;
+    arguments.rows_given = true;
+  };
   options.value("--top", "N", "Rows in a table; 20 by default",
-                [&](const std::string& rows) { arguments.most_rows = parse_count(rows); });
-  options.flag("--all", "Show every row in a table",
-               [&] { arguments.most_rows = std::numeric_limits<size_t>::max(); });
+                [=](const std::string& rows) { show_rows(parse_count(rows)); });
+  options.flag("--all", "Show every row in a table", [=] { show_rows(all_rows); });
   declare_output(options, arguments);
 }
 

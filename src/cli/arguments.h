@@ -8,15 +8,19 @@
 
 namespace kernfit {
 
-enum class Format : uint8_t { table, json, csv, markdown };
+enum class Format : uint8_t { table, json, csv, markdown, html };
+
+inline constexpr size_t default_rows = 20;
 
 struct Arguments {
+  std::string_view command;
   std::vector<std::string> inputs;
   SourceOptions sources;
   Scope scope;
   Format format = Format::table;
   std::string output;
-  size_t most_rows = 20;
+  size_t most_rows = default_rows;  // A page has room for every row, unless --top is given.
+  bool rows_given = false;
   Launch launch;
   bool launch_given = false;
   std::vector<std::string> program;  // What follows "--", for the commands that start a program.

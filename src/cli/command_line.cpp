@@ -92,6 +92,7 @@ std::unique_ptr<Command> parse_command_line(std::vector<std::string> words) {
     Options options(*app.add_subcommand(known.name, known.question));
     if (words.front() != known.name) continue;
     command = known.make();
+    command->arguments.command = known.name;
     command->declare(options);
     if (known.starts_program) command->arguments.program = take_program(words);
   }

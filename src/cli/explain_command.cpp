@@ -94,7 +94,8 @@ class ExplainCommand : public Command {
     for (const Row& row : selection.rows) {
       if (!row.function->is_kernel()) continue;
       explanations.push_back(explain_with_lines(row, with_lines, evidence));
-      if (live_registers_ && explanations.size() <= arguments.most_rows)
+      if (live_registers_ &&
+          explanations.size() <= (arguments.rows_given ? arguments.most_rows : default_rows))
         add_peaks(explanations.back(), evidence);
     }
     for (const MissingCode& missing : selection.missing)

@@ -9,6 +9,7 @@
 
 #include "analyze/link.h"
 #include "load/sources.h"
+#include "render/page.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -35,6 +36,14 @@ void show_progress(size_t done, size_t total) {
 
 bool writes_to_file(const Arguments& arguments) {
   return !arguments.output.empty() && arguments.output != "-";
+}
+
+// A program's arguments are left out, as pages get passed around.
+std::string subject_of(const Arguments& arguments) {
+  std::vector<std::string> names = arguments.inputs;
+  if (!arguments.sources.project.empty()) names.push_back(arguments.sources.project);
+  if (!arguments.program.empty()) names.push_back(arguments.program.front());
+  return listed(names);
 }
 
 }  // namespace
@@ -91,12 +100,18 @@ void write_result(const Arguments& arguments, const std::function<void(const Sin
 }
 
 void print_result(const Arguments& arguments, const RecordList& records,
-                  const std::function<Document()>& document) {
+                  const std::function<Document()>& document, const std::function<void(Page&)>& fill_page) {
   write_result(arguments, [&](const Sink& sink) {
     switch (arguments.format) {
       case Format::json: write_json(records, sink); break;
       case Format::csv: write_csv(records, sink); break;
       case Format::markdown: sink(to_markdown(document())); break;
+      case Format::html: {
+        Page page;
+        fill_page ? fill_page(page) : page.show(document());
+        page.write(arguments.command, subject_of(arguments), sink);
+        break;
+      }
       case Format::table:
         sink(to_terminal(document(), writes_to_file(arguments) ? Terminal() : standard_output_terminal()));
         break;

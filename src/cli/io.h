@@ -7,6 +7,8 @@
 
 namespace kernfit {
 
+class Page;
+
 // The inputs, loaded and linked. It lasts until the process ends, as freeing it would only cost time.
 // Null where nothing could be read; the errors are printed either way.
 const Program* load_program(const Arguments& arguments, CubinOptions cubin = {});
@@ -15,8 +17,10 @@ LoadOptions load_options(const Arguments& arguments, CubinOptions cubin);
 
 // To standard output, or to the file of -o.
 void write_result(const Arguments& arguments, const std::function<void(const Sink&)>& produce);
+// Without `fill_page`, the HTML page shows the document.
 void print_result(const Arguments& arguments, const RecordList& records,
-                  const std::function<Document()>& document);
+                  const std::function<Document()>& document,
+                  const std::function<void(Page&)>& fill_page = {});
 void print_error(std::string_view message);
 
 }  // namespace kernfit

@@ -34,7 +34,23 @@ void add_findings(Document& document, const std::vector<Finding>& findings) {
   if (!facts.empty()) document.emplace_back(std::move(facts));
 }
 
+std::vector<Cell> listing_lines(const Listing& listing) {
+  const std::string_view text = listing.text;
+  std::vector<Cell> lines;
+  for (const std::string_view line : split(text.substr(0, text.find_last_not_of('\n') + 1), '\n')) {
+    Cell& cell = lines.emplace_back(Cell{printable_line(line)});
+    if (listing.language == "diff" && line.starts_with('+')) cell.tone = Tone::good;
+    if (listing.language == "diff" && line.starts_with('-')) cell.tone = Tone::bad;
+  }
+  return lines;
+}
+
+std::string printable_line(std::string_view line) {
+  return printable(replaced(replaced(line, "\t", "    "), "\r", ""));
+}
+
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(text);
   const std::string valid = valid_utf8(text);
   std::string out;
   for (size_t at = 0; at < valid.size(); ++at) {

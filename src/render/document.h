@@ -61,6 +61,8 @@ using Document = std::vector<Block>;
 // "?" for unknown, "~12" for an estimate, "12+" for a lower bound.
 std::string figure_cell(Figure figure);
 void add_findings(Document& document, const std::vector<Finding>& findings);
+// Printable, and coloured if it is a patch.
+std::vector<Cell> listing_lines(const Listing& listing);
 
 struct Terminal {
   size_t width = 0;  // 0 where lines are not wrapped.
@@ -71,5 +73,7 @@ std::string to_terminal(const Document& document, Terminal terminal);
 std::string to_markdown(const Document& document);
 // Spells out control characters, so that a name cannot move the cursor or reorder a line.
 std::string printable(std::string_view text);
+// The same for a line of a file, where tabs and a carriage return are ordinary.
+std::string printable_line(std::string_view line);
 
 }  // namespace kernfit

@@ -57,10 +57,7 @@ void add(std::string& out, const Facts& facts) {
 void add(std::string& out, const Listing& listing) {
   const std::string fence = backticks_around(listing.text, 3);
   append(out, "{}{}\n", fence, listing.language);
-  const std::string_view lines = listing.text;
-  for (const std::string_view line : split(lines.substr(0, lines.find_last_not_of('\n') + 1), '\n')) {
-    out += printable(replaced(replaced(line, "\t", "    "), "\r", "")) + '\n';
-  }
+  for (const Cell& line : listing_lines(listing)) out += line.text + '\n';
   out += fence + '\n';
 }
 

@@ -117,6 +117,17 @@ void Record::texts(std::string_view key, const std::vector<std::string_view>& va
   out_ += ']';
 }
 
+void Record::numbers(std::string_view key, const std::vector<int64_t>& values) {
+  if (format_ != RecordFormat::json) return;
+  open(key);
+  out_ += '[';
+  for (const int64_t& value : values) {
+    if (&value != values.data()) out_ += ',';
+    out_ += std::to_string(value);
+  }
+  out_ += ']';
+}
+
 void Record::records(std::string_view key, size_t count, const Nested& fill) {
   if (format_ != RecordFormat::json) return;
   open(key);

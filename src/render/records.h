@@ -32,6 +32,7 @@ class Record {
   void text(std::string_view key, std::string_view value);
   void texts(std::string_view key, const std::vector<std::string_view>& values);
   // CSV has no place for these, and leaves them out.
+  void numbers(std::string_view key, const std::vector<int64_t>& values);
   void records(std::string_view key, size_t count, const Nested& fill);
   void record(std::string_view key, const std::function<void(Record&)>& fill);
 

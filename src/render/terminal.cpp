@@ -75,14 +75,8 @@ class TerminalWriter {
   }
 
   void add(const Listing& listing) {
-    const std::string_view lines = listing.text;
-    for (const std::string_view line : split(lines.substr(0, lines.find_last_not_of('\n') + 1), '\n')) {
-      Tone tone = Tone::plain;
-      if (listing.language == "diff" && line.starts_with('+')) tone = Tone::good;
-      if (listing.language == "diff" && line.starts_with('-')) tone = Tone::bad;
-      const std::string text = printable(replaced(replaced(line, "\t", "    "), "\r", ""));
+    for (const auto& [text, tone] : listing_lines(listing))
       out_ += (text.empty() ? "" : "    " + painted(text, tone)) + '\n';
-    }
   }
 
   std::vector<size_t> column_widths(const Table& table) const {
