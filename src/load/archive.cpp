@@ -3,8 +3,10 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "load/archive_reader.h"
+#include "load/logs.h"
 #include "load/triton.h"
 #include "support/parallel.h"
 
@@ -12,7 +14,14 @@ namespace kernfit {
 namespace {
 
 constexpr uint64_t largest_member = uint64_t{4} << 30;
+// Only unpacking a compressed file shows its size, so it is refused sooner.
+constexpr uint64_t largest_unsized_member = 768 << 20;
+constexpr size_t log_piece = 256 << 10;
 constexpr size_t release_stretch = 8 << 20;
+
+[[noreturn]] void fail_too_large(uint64_t limit) {
+  fail("it unpacks to more than {}: unpack it, and give the file", binary_size(static_cast<int64_t>(limit)));
+}
 
 struct Member {
   size_t index = 0;
@@ -62,10 +71,7 @@ class ArchiveLoader {
     member.name = pass.reader->name();
     member.input =
         member.name.empty() ? blob_.place.input : formatted("{}({})", blob_.place.input, member.name);
-    member.program = or_error(member.input, [&] {
-      unpack_if_wanted(*pass.reader, member);
-      return Program();
-    });
+    member.program = or_error(member.input, [&] { return unpack_if_wanted(*pass.reader, member); });
     const size_t position = std::min(pass.reader->position(), blob_.bytes.size());
     if (position >= pass.bytes_released + release_stretch) {
       blob_.release(blob_.bytes.substr(pass.bytes_released, position - pass.bytes_released));
@@ -91,20 +97,48 @@ class ArchiveLoader {
     return false;
   }
 
-  void unpack_if_wanted(ArchiveReader& reader, Member& member) const {
+  static void unpack_whole(ArchiveReader& reader, Member& member) {
+    const uint64_t most = reader.size().value_or(largest_unsized_member);
+    if (most > largest_member) fail_too_large(largest_member);
+    reader.read(member.data, most + 1);
+    if (member.data.size() <= most) return;
+    if (!reader.size()) fail_too_large(most);
+    fail("it unpacks to more than the {} bytes that the archive declares",
+         grouped(static_cast<int64_t>(most)));
+  }
+
+  Program read_log(ArchiveReader& reader, Member& member) const {
+    const MemberData head = std::exchange(member.data, {});
+    MemberData piece;
+    uint64_t total = 0;
+    const auto next_piece = [&] {
+      piece.clear();
+      reader.read(piece, log_piece);
+      total += piece.size();
+      if (total > largest_member) fail_too_large(largest_member);
+      return Bytes(piece.data(), piece.size());
+    };
+    return load_arriving_log({head.data(), head.size()}, next_piece, blob_of(member).place)
+        .value_or(Program());
+  }
+
+  // A log is read as it unpacks. Any other member that is wanted is left in its data.
+  Program unpack_if_wanted(ArchiveReader& reader, Member& member) const {
     reader.read(member.data, telling_bytes);
     const uint64_t size = reader.size().value_or(0);
-    if (is_recognised(blob_of(member))) {
-      if (size <= largest_member) reader.read(member.data, largest_member + 1);
-      if (std::max<uint64_t>(size, member.data.size()) > largest_member)
-        fail("it unpacks to more than {}: unpack it, and give the file", binary_size(largest_member));
-      return;
+    const bool recognised = is_recognised(blob_of(member));
+    if ((recognised || member.name.empty()) && can_only_be_log(member.bytes()))
+      return read_log(reader, member);
+    if (recognised) {
+      unpack_whole(reader, member);
+      return {};
     }
     if (member.name.ends_with(".json") && size <= largest_triton_metadata) {
       reader.read(member.data, largest_triton_metadata + 1);
       member.triton = read_triton_metadata(member.bytes());
     }
     member.data.clear();
+    return {};
   }
 
   void load_member(Member member) {

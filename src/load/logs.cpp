@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t piece_size = size_t{1} << 18;
 
+}  // namespace
+
 // Archives, JSON and PTX start as text too.
 bool can_only_be_log(std::string_view head) {
   const std::string_view start = trimmed(head);
@@ -19,7 +21,12 @@ bool can_only_be_log(std::string_view head) {
          !start.starts_with("//") && !start.starts_with(".version");
 }
 
-}  // namespace
+std::optional<Program> load_arriving_log(Bytes head, const std::function<Bytes()>& next_piece,
+                                         const Place& place) {
+  LogReader reader;
+  for (Bytes piece = head; !piece.empty(); piece = next_piece()) reader.feed(piece);
+  return reader.finish(place);
+}
 
 std::optional<Program> load_log(const Blob& blob) {
   if (!looks_like_text(blob.bytes)) return std::nullopt;
@@ -41,17 +48,16 @@ Program load_standard_input(const std::function<Program(const Blob&)>& load_whol
                  unwrap(llvm::sys::fs::readNativeFile(llvm::sys::fs::getStdinHandle(), buffer)));
   };
   std::string held;
-  Bytes piece = next_piece();
-  for (; !piece.empty() && held.size() < log_head_size; piece = next_piece()) held += piece;
+  const auto hold = [&](size_t least) {
+    for (Bytes piece; held.size() < least && !(piece = next_piece()).empty();) held += piece;
+  };
+  hold(std::max(log_head_size, telling_bytes));
   const Place place{"-", "-"};
   if (!can_only_be_log(held)) {
-    for (; !piece.empty(); piece = next_piece()) held += piece;
+    if (is_recognised({held, place})) hold(SIZE_MAX);  // What is not may have no end.
     return load_whole({held, place});
   }
-  LogReader reader;
-  reader.feed(held);
-  for (; !piece.empty(); piece = next_piece()) reader.feed(piece);
-  std::optional<Program> program = reader.finish(place);
+  std::optional<Program> program = load_arriving_log(held, next_piece, place);
   if (!program) fail_without_figures();
   return std::move(*program);
 }

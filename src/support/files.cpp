@@ -29,6 +29,7 @@ void write_stream(llvm::raw_fd_ostream& stream, const std::function<void(const S
 }  // namespace
 
 MappedFile::MappedFile(const fs::path& path) {
+  if (std::error_code error; fs::is_character_file(path, error)) fail("it is a device, not a file");
   auto buffer =
       llvm::MemoryBuffer::getFile(path.string(), /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!buffer) fail("cannot read it: {}", buffer.getError().message());
@@ -67,6 +68,7 @@ void write_file(const fs::path& path, const std::function<void(const Sink&)>& pr
            [&] {
              std::error_code error;
              const fs::file_status status = fs::status(path, error);
+             if (!fs::status_known(status)) fail("cannot write: {}", error.message());
              if (fs::exists(status) && !fs::is_regular_file(status)) {  // A device or a pipe.
                llvm::raw_fd_ostream stream(path.string(), error);
                if (error) fail("cannot write: {}", error.message());
