@@ -3,7 +3,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Where NVIDIA's libraries are, for `make bench` and `make agreement`.
 CUDA_LIBS ?= /usr/local/cuda/lib64
 
-.PHONY: all demo test lint format bench agreement clean
+.PHONY: all demo test fuzz lint format bench agreement clean
 
 all: build/build.ninja
 	cmake --build build --target kernfit
@@ -30,6 +30,13 @@ build/tests-ready: build/build.ninja scripts/install_packages.sh scripts/install
 test: build/tests-ready
 	cmake --build build
 	ctest --test-dir build --output-on-failure -j $$(nproc)
+
+# FUZZ="--seconds 600 log cubin" fuzzes for longer, or only some parsers.
+fuzz: build/tests-ready
+	scripts/install_packages.sh sanitizers
+	cmake --preset fuzz
+	cmake --build build-fuzz --target kernfit_fuzz
+	fuzz/run.py $(FUZZ)
 
 lint: build/tests-ready
 	scripts/install_packages.sh lint

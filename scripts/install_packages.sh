@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Installs the Debian packages of one group (build, test, lint, bench or cuda) that are missing.
+# Installs the Debian packages of one group that are missing.
 set -euo pipefail
 
 case "$1" in
   build) packages=(cmake ninja-build g++ clang-19 lld-19 llvm-19-dev libcli11-dev libfmt-dev libzstd-dev
                    liblz4-dev zlib1g-dev libre2-dev libarchive-dev nettle-dev liblzma-dev libbz2-dev) ;;
-  test) packages=(libgtest-dev libgmock-dev librapidcheck-dev) ;;
+  test) packages=(libgtest-dev libgmock-dev librapidcheck-dev time) ;;
+  sanitizers) packages=(libclang-rt-19-dev) ;;
   lint) packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv) ;;
   bench) packages=(hyperfine time python3) ;;
   cuda) packages=(python3-venv) ;;

@@ -1,0 +1,162 @@
+// One libFuzzer target for each parser. KERNFIT_PARSER picks it; fuzz/run.py runs them all.
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "analyze/check.h"
+#include "analyze/explain.h"
+#include "analyze/link.h"
+#include "analyze/report.h"
+#include "load/archive.h"
+#include "load/cubin_evidence.h"
+#include "load/fatbins.h"
+#include "load/triton.h"
+#include "read/log.h"
+#include "read/ptx_frame.h"
+#include "render/check_view.h"
+#include "render/explain_view.h"
+#include "render/report_view.h"
+#include "support/parallel.h"
+#include "support/text.h"
+#include "toolkit/project.h"
+
+namespace kernfit {
+namespace {
+
+constexpr size_t rows_shown = 3;
+
+void discard(std::string_view /*text*/) {}
+
+void render(const RecordList& records, const Document& document) {
+  write_json(records, discard);
+  discard(to_terminal(document, {.width = 80}));
+}
+
+// Whatever a parser lets through, the analysis and the views must also survive.
+void report_and_check(Program& program) {
+  link(program);
+  const Report report = make_report(program, {});
+  render(report_records(report), report_document(report, rows_shown));
+  const Check check = check_given_or_recorded(program, {}, {.block = {1024}}, true);
+  render(check_records(check), check_document(check, rows_shown));
+}
+
+// As a member of an archive, so that PTX is not given to ptxas.
+Blob blob_of(Bytes bytes) { return {bytes, {"input.log", "input.log"}, nullptr, 1}; }
+
+Program program_of_cubin(Bytes bytes, CubinOptions options) {
+  Program program;
+  program.modules.push_back(read_cubin(bytes, options));
+  return program;
+}
+
+// For the parsers that take a path.
+fs::path as_file(Bytes bytes) {
+  static const fs::path path = fs::path(environment("KERNFIT_FUZZ_FOLDER")) / "input";
+  write_file(path, bytes);
+  return path;
+}
+
+void any_file(Bytes bytes) {
+  Program program = load_blob(blob_of(bytes), {}).value_or(Program());
+  report_and_check(program);
+}
+
+void cubin(Bytes bytes) {
+  Program program = program_of_cubin(bytes, {.hash_code = true});
+  report_and_check(program);
+}
+
+void fatbin(Bytes bytes) {
+  // The first by name reads only the start of each cubin, and the second searches as in a data section.
+  load_fatbins(blob_of(bytes), {{"data", SectionRole::data, bytes}}, {.kernels = {Pattern("weigh_all")}});
+  Program program = load_fatbins(blob_of(bytes), {{"fatbins", SectionRole::fatbins, bytes}}, {});
+  report_and_check(program);
+}
+
+void debug_sections(Bytes bytes) {
+  Program program = program_of_cubin(bytes, {.keep_image = true});
+  link(program);
+  CubinEvidence evidence([] { return nullptr; });
+  std::vector<Explanation> explanations;
+  for (const Row& row : select(program, {}).rows) {
+    if (row.function->is_kernel()) explanations.push_back(explain(row, evidence));
+  }
+  render(explain_records(explanations), explain_document(explanations, rows_shown));
+}
+
+void ptx(Bytes bytes) {
+  std::string section(bytes);
+  std::ranges::replace(section, '\n', '\0');
+  const PtxText text(section);
+  for (const std::string_view word : split(bytes, ' ')) {
+    if (!word.starts_with("_Z")) continue;
+    if (const auto body = text.body_of(word.substr(0, word.find_first_of("(\n")))) read_ptx_frame(*body);
+  }
+}
+
+// Also checks that the result does not depend on how a pipe cuts the text.
+void build_log(Bytes bytes) {
+  const auto report_in_pieces = [&](size_t piece) {
+    LogReader reader;
+    for (size_t at = 0; at < bytes.size(); at += piece) reader.feed(bytes.substr(at, piece));
+    Program program = reader.finish({"log", "log"}).value_or(Program());
+    report_and_check(program);
+    std::string json;
+    write_json(report_records(make_report(program, {})), [&](Bytes text) { json += text; });
+    return json;
+  };
+  if (report_in_pieces(bytes.size()) != report_in_pieces(37)) std::abort();
+}
+
+void project(Bytes bytes) {
+  for (const Unit& unit : read_project(as_file(bytes)).units) {
+    unit.named_archs();
+    unit.ptxas_options();
+  }
+}
+
+void words(Bytes bytes) {
+  const auto attempt = [](const auto& parse) {
+    try {
+      parse();
+    } catch (const Error& error) {
+      discard(error.what());
+    }
+  };
+  const Name name(bytes);
+  for (const std::string_view form : {name.qualified(), name.bare(), name.stable().mangled()}) discard(form);
+  discard(name.brief(20));
+  attempt([&] { Pattern(std::string(bytes)).matches(Name("_ZN2ns5scaleIfEEvPT_")); });
+  attempt([&] { Dim3::parse(bytes); });
+  attempt([&] { parse_size(bytes); });
+  attempt([&] { find_gpu(bytes); });
+  attempt([&] { read_triton_metadata(bytes); });
+}
+
+using Parser = void (*)(Bytes);
+
+Parser chosen_parser() {
+  set_thread_limit(1);
+  const std::map<std::string, Parser> parsers{
+      {"host", any_file}, {"archive", any_file},     {"fatbin", fatbin},
+      {"cubin", cubin},   {"debug", debug_sections}, {"ptx", ptx},
+      {"log", build_log}, {"project", project},      {"words", words}};
+  return parsers.at(environment("KERNFIT_PARSER"));
+}
+
+}  // namespace
+}  // namespace kernfit
+
+// LLVM's allocator poisons memory in its headers, and its prebuilt libraries never lift that.
+extern "C" const char* __asan_default_options() { return "allow_user_poisoning=0"; }
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const kernfit::Parser parser = kernfit::chosen_parser();
+  try {
+    parser({reinterpret_cast<const char*>(data), size});
+  } catch (const kernfit::Error&) {
+    return 0;  // The one right way to refuse an input.
+  }
+  return 0;
+}
