@@ -6,6 +6,7 @@
 #include "load/ptx.h"
 #include "model/gpu.h"
 #include "read/decompress.h"
+#include "read/offload.h"
 #include "support/text.h"
 
 namespace kernfit {
@@ -68,6 +69,8 @@ class FatbinLoader {
 
  private:
   Program load_section(const HostSection& section) const {
+    if (section.role == SectionRole::offloading)
+      return load_entries(read_offload_entries(section.data), section.data, true);
     const auto find = section.role == SectionRole::data ? search_containers : split_containers;
     const std::vector<Bytes> containers = find(section.data, Trail(blob_));
     std::vector<std::span<const Bytes>> batches;
@@ -92,13 +95,17 @@ class FatbinLoader {
     const std::vector<FatbinEntry> entries =
         at_place([&] { return formatted("the fatbin at offset {:#x}", offset_of(container)); },
                  [&] { return read_entries(container, Trail(blob_)); });
+    return load_entries(entries, container, role == SectionRole::relocatable_fatbins);
+  }
+
+  Program load_entries(const std::vector<FatbinEntry>& entries, Bytes container, bool relocatable) const {
     const std::vector<bool> needed = needed_cubins(entries, options_.gpus);
     const Place place{blob_.place.input, blob_.place.file, new_bundle()};
     Program code = load_each(entries.size(), [&](size_t i) {
       const FatbinEntry& entry = entries[i];
       Program program;
       if (entry.kind != CodeKind::cubin || !needed[i]) {
-        program.unread.push_back({place, entry.kind, entry.arch, role == SectionRole::relocatable_fatbins});
+        program.unread.push_back({place, entry.kind, entry.arch, relocatable});
         return program;
       }
       at_place(

@@ -22,6 +22,7 @@ std::unique_ptr<ObjectFile> open_object(Bytes file) {
 
 // PE files cut section names to 8 characters.
 SectionRole role_of(llvm::StringRef name) {
+  if (name == ".llvm.offloading") return SectionRole::offloading;
   if (name == ".nv_fatbin" || name == ".nv_fatb") return SectionRole::fatbins;
   return name == "__nv_relfatbin" || name == "__nv_rel" ? SectionRole::relocatable_fatbins
                                                         : SectionRole::data;

@@ -11,6 +11,7 @@ namespace kernfit {
 enum class SectionRole : uint8_t {
   fatbins,              // Ready to load.
   relocatable_fatbins,  // From before a device link.
+  offloading,           // clang's own container.
   data,                 // May hold fatbins among other things.
 };
 
