@@ -128,7 +128,8 @@ void doubt_lto_code(Program& program) {
     if (code.kind == CodeKind::lto_ir) bundles.insert(code.place.bundle);
   }
   for (Module& module : program.modules) {
-    if (module.linkage != Linkage::relocatable || !bundles.contains(module.place.bundle)) continue;
+    if (module.saved || module.linkage != Linkage::relocatable || !bundles.contains(module.place.bundle))
+      continue;
     for (Function& function : module.functions) {
       doubt(function, Certainty::estimate,
             module.place.input + " holds LTO-IR, which the device link compiles anew");
@@ -140,14 +141,14 @@ void doubt_lto_code(Program& program) {
 void supersede_unlinked_copies(Program& program) {
   std::unordered_multimap<Name, Function*> unlinked;
   for (Module& module : program.modules) {
-    if (module.linkage != Linkage::relocatable) continue;
+    if (module.saved || module.linkage != Linkage::relocatable) continue;
     for (Function& function : module.functions) unlinked.emplace(function.name, &function);
   }
   std::set<int> archs;
   for (const auto& [name, function] : unlinked) archs.insert(function->module->arch.sm);
   for (Module& module : program.modules) {
     if (!archs.contains(module.arch.sm) || module.linkage == Linkage::relocatable ||
-        module.origin != Origin::machine_code)
+        module.origin != Origin::machine_code || module.saved)
       continue;
     for (Function& linked : module.functions) {
       const auto [first, last] = unlinked.equal_range(linked.name);
@@ -194,7 +195,12 @@ void link(Program& program) {
   }
   std::vector<std::vector<Module*>> sets;
   std::map<std::tuple<int, Origin, std::string_view>, size_t> relocatable_sets;
+  std::vector<Module*> saved;
   for (Module& module : program.modules) {
+    if (module.saved) {
+      saved.push_back(&module);
+      continue;
+    }
     size_t set = sets.size();
     if (module.linkage == Linkage::relocatable) {
       const std::string_view file =
@@ -205,6 +211,7 @@ void link(Program& program) {
     sets[set].push_back(&module);
   }
   parallel_for(sets.size(), [&](size_t i) { LinkSet(sets[i]).link(); });
+  propagate(saved);
   for (const auto& [key, set] : relocatable_sets) {
     if (!std::get<std::string_view>(key).empty()) drop_unused_functions(sets[set]);
   }

@@ -117,6 +117,8 @@ class Propagation {
   static void apply(Function& function, const State& state) {
     const Reach& reach = state.reach;
     function.worst_spiller = reach.worst_spiller;
+    if (function.is_kernel()) apply_to_kernel(function, reach);
+    if (function.module->saved) return;
     function.unbounded = reach.unbounded;
     const bool unbounded = reach.unbounded != Unbounded::no;
     if (!function.stack.known() ||
@@ -125,7 +127,6 @@ class Propagation {
     }
     if (unbounded && !function.stack.known()) function.stack = Figure::at_least(0);
     if (unbounded) function.stack.weaken(Certainty::lower_bound);
-    if (function.is_kernel()) apply_to_kernel(function, reach);
     if (reach.doubted == nullptr || function.module->linkage != Linkage::relocatable) return;
     function.finality = Finality::not_final;
     if (&function != reach.doubted) function.doubt = reach.doubted->doubt;

@@ -21,6 +21,7 @@ class Command {
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> explain_command();
+std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> gpus_command();
 
 // Null where the call only asked for help or the version, which is then printed.

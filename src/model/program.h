@@ -58,6 +58,10 @@ struct Module {
   // A JIT cache records how its kernel is launched, and compiles again for any other GPU.
   std::optional<Launch> jit_launch;
   std::shared_ptr<const std::string> image;  // The cubin, where it was asked for.
+  bool has_lines = false;                    // Built with -lineinfo or -G.
+  // From a saved report, so its figures are those after linking, and its calls have their targets.
+  bool saved = false;
+  std::vector<Arch> saved_for;  // The GPUs to which that report was narrowed, if it was.
 };
 
 enum class CodeKind : uint8_t { cubin, ptx, lto_ir, other };

@@ -114,6 +114,7 @@ Module read_cubin(Bytes image, CubinOptions options) {
   Module module;
   module.arch = layout.arch;
   module.debug = file.find(".debug_info") != nullptr;
+  module.has_lines = file.find(".debug_line") != nullptr;
   const Section* user_constant = file.find(".nv.constant3");
   module.user_constant =
       Figure::exact(user_constant == nullptr ? 0 : static_cast<int64_t>(user_constant->size & 0xffffffff));

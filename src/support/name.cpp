@@ -177,6 +177,34 @@ Name Name::stable() const {
                                        "_INTERNAL_", "9_INTERNAL"));
 }
 
+// A file id is "<8 hexadecimal digits>_<length>_<file name>_<hash or symbol>".
+std::string_view Name::unit() const {
+  for (const std::string_view marker : {"__nv_static_", "_GLOBAL__N_", "_INTERNAL_"}) {
+    const size_t at = mangled().find(marker);
+    if (at == std::string_view::npos) continue;
+    llvm::StringRef id = mangled().substr(at + marker.size());
+    if (marker == "__nv_static_") id = id.drop_while(is_digit);
+    id = id.ltrim('_').substr(8);
+    size_t length = 0;
+    if (id.consume_front("_") && !id.consumeInteger(10, length) && id.consume_front("_"))
+      return id.take_front(length);
+  }
+  return "";
+}
+
+Name Name::portable() const {
+  const std::string_view file = unit();
+  if (file.empty()) return *this;
+  const std::string id = formatted("00000000_{}_{}_00000000", file.size(), file);
+  std::string symbol(without_static_prefix(mangled()));
+  const bool is_static = symbol.size() != mangled().size();
+  for (const std::string_view marker : {"_GLOBAL__N_", "_INTERNAL_"}) {
+    const std::string identifier = formatted("{}{}{}", marker, marker == "_INTERNAL_" ? "" : "_", id);
+    symbol = with_identifier_replaced(symbol, marker, std::to_string(identifier.size()) + identifier);
+  }
+  return Name(is_static ? formatted("__nv_static_{}__{}_{}", id.size() + 1, id, symbol) : symbol);
+}
+
 bool Name::is_builtin() const {
   return mangled().starts_with("__internal_") || mangled().starts_with("__cuda_");
 }

@@ -27,6 +27,10 @@ class Name {
   std::string brief(size_t width = 64) const;
   // The mangled name without what differs between builds: file hashes and clone numbers.
   Name stable() const;
+  // For a name that is private to a source file, that file as nvcc spells it: "render_cu". Else empty.
+  std::string_view unit() const;
+  // The mangled name with its file hashes set to zero. Unlike `stable`, it keeps the unit.
+  Name portable() const;
   // Whether the toolkit supplies this function, such as the slow path of a division.
   bool is_builtin() const;
 

@@ -1,0 +1,184 @@
+#include "analyze/diff.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <set>
+#include <tuple>
+
+#include "analyze/call_graph.h"
+#include "analyze/compare.h"
+#include "analyze/policy.h"
+#include "analyze/report_findings.h"
+#include "analyze/verdict.h"
+#include "support/error.h"
+#include "support/parallel.h"
+
+namespace kernfit {
+namespace {
+
+using Slot = std::unique_ptr<KernelDiff>;
+
+// The lowest sorts first: by status, then by the gravest measure that moved, then by how far it did.
+std::tuple<bool, Status, size_t, double> rank_of(const KernelDiff& kernel) {
+  if (!kernel.failures.empty()) return {!kernel.fails, kernel.status, 0, 0};
+  for (const MeasureInfo& each : measures) {
+    const Change& change = kernel.changes[each.measure];
+    const Trend telling = kernel.status == Status::improved ? Trend::better : Trend::worse;
+    if (kernel.status == Status::regressed ? !change.fails : change.trend != telling) continue;
+    auto moved = static_cast<double>(std::abs(change.after.value - change.before.value));
+    if (each.more_is_better) moved /= static_cast<double>(std::max(change.before.value, change.after.value));
+    return {!kernel.fails, kernel.status, static_cast<size_t>(each.measure) + 1, -moved};
+  }
+  return {!kernel.fails, kernel.status, measures.size() + 1,
+          -static_cast<double>(kernel.row().worst_spill_bytes() + kernel.row().function->stack.value)};
+}
+
+std::vector<KernelDiff> worst_first(const std::vector<Slot>& kernels) {
+  std::vector<Name> names(kernels.size());
+  parallel_for_small(kernels.size(), [&](size_t i) { names[i] = kernels[i]->row().function->name.stable(); });
+  const std::vector<uint32_t> places = alphabetical_places(names);
+  using Key = std::tuple<decltype(rank_of(KernelDiff())), uint32_t, Arch, std::string_view, size_t>;
+  std::vector<Key> keys(kernels.size());
+  parallel_for_small(kernels.size(), [&](size_t i) {
+    const Row& row = kernels[i]->row();
+    keys[i] = {rank_of(*kernels[i]), places[i], row.module().arch,
+               row.gpu != nullptr ? std::string_view(row.gpu->name) : "", i};
+  });
+  std::ranges::sort(keys);
+  std::vector<KernelDiff> sorted;
+  sorted.reserve(keys.size());
+  for (const Key& key : keys) sorted.push_back(std::move(*kernels[std::get<4>(key)]));
+  return sorted;
+}
+
+// A kernel that is still there, but not as code for the GPU, was not removed: it stopped launching.
+void judge_lost_code(const std::vector<Slot>& kernels, const std::vector<MissingCode>& missing,
+                     const Gate& gate) {
+  std::map<std::pair<size_t, const Gpu*>, const MissingCode*> lost;
+  for (const MissingCode& code : missing) lost[{code.kernel->name.stable().hash(), code.gpu}] = &code;
+  for (const Slot& kernel : kernels) {
+    if (lost.empty() || kernel->status != Status::removed) continue;
+    const auto found = lost.find({kernel->before.function->name.stable().hash(), kernel->before.gpu});
+    if (found == lost.end()) continue;
+    const Verdict verdict = judge(*found->second, Launch());
+    const std::string& reason = verdict.limits.front().lines.front();
+    const bool fails = verdict.outcome == Outcome::fails;
+    kernel->status = fails ? Status::regressed : Status::incomparable;
+    kernel->fails = fails || gate.incomparable;
+    if (fails) kernel->failures.push_back("it can no longer launch on this GPU: " + reason);
+    if (!fails) kernel->doubt = reason;
+  }
+}
+
+std::string architectures_of(const Program& program) {
+  std::set<Arch> archs;
+  for (const Module& module : program.modules) {
+    if (module.arch.known()) archs.insert(module.arch);
+  }
+  return archs.empty() ? "no named architecture" : arch_list({archs.begin(), archs.end()});
+}
+
+void describe_coverage(const Program& before, const Program& after, const std::vector<RowPair>& pairs,
+                       Diff& diff) {
+  int64_t paired = 0;
+  int64_t unsettled = 0;
+  for (const RowPair pair : pairs) {
+    if (pair.before == nullptr || pair.after == nullptr) continue;
+    ++paired;
+    unsettled += static_cast<int>(pair.before->function->finality == Finality::not_final &&
+                                  pair.after->function->finality == Finality::not_final);
+  }
+  if (paired == 0) {
+    diff.findings.push_back(
+        {.code = "nothing_compared",
+         .message = formatted("No kernel is in both inputs for one GPU, so nothing was compared. The old has "
+                              "code for {}, and the new for {}.",
+                              architectures_of(before), architectures_of(after)),
+         .next_step = "With --gpu, the code that this GPU would load from each is compared."});
+  }
+  if (unsettled > 0) {
+    diff.findings.push_back({.code = "not_final",
+                             .message = formatted("Not final in either input, so a change may be hidden: {}.",
+                                                  counted(unsettled, "kernel")),
+                             .next_step = "Compare the linked programs, with machine code for the GPU."});
+  }
+}
+
+std::vector<Row> rows_of_one_kernel(const Program& program, const Scope& scope) {
+  const Pattern& pattern = scope.kernels.front();
+  require_matches(program, scope.kernels);
+  std::vector<Row> rows = select(program, scope).rows;
+  std::erase_if(rows, [&](const Row& row) {
+    return row.function->kind == FunctionKind::device || !pattern.matches(row.function->name);
+  });
+  std::set<std::string> names;
+  for (const Row& row : rows) {
+    const Name name = row.function->name;
+    names.insert(formatted("{}{}{}", name.demangled(), name.unit().empty() ? "" : " in ", name.unit()));
+  }
+  if (names.size() > 1)
+    fail("'{}' names {} kernels, and must name one: {}", pattern.text(), names.size(),
+         listed({names.begin(), names.end()}));
+  return rows;
+}
+
+// A kernel's hash covers the callees that are embedded in it, but not those that it is linked to.
+std::optional<bool> identical_code(const Function& first, const Function& second) {
+  if (first.code_hash == 0 || second.code_hash == 0) return std::nullopt;
+  const auto hashes = [](const Function& kernel) {
+    std::multiset<uint64_t> all;
+    for (const Function* function : reachable(kernel)) all.insert(function->code_hash);
+    return all;
+  };
+  return hashes(first) == hashes(second);
+}
+
+}  // namespace
+
+Diff diff_builds(const Program& before, const Program& after, const Scope& scope, const Rules& rules) {
+  std::array<Selection, 2> sides;
+  parallel_for(2, [&](size_t i) { sides[i] = select(i == 0 ? before : after, scope); });
+  const std::vector<RowPair> pairs = pair_kernels(sides[0].rows, sides[1].rows);
+  std::vector<Slot> kernels(pairs.size());
+  parallel_for_small(pairs.size(), [&](size_t i) {
+    KernelDiff kernel = compare_kernel(pairs[i], rules);
+    if (kernel.status != Status::unchanged) kernels[i] = std::make_unique<KernelDiff>(std::move(kernel));
+  });
+  Diff diff{.unchanged = static_cast<int64_t>(std::erase(kernels, nullptr)), .findings = after.findings};
+  judge_lost_code(kernels, sides[1].missing, rules.gate);
+  diff.kernels = worst_first(kernels);
+  describe_coverage(before, after, pairs, diff);
+  if (scope.kernels.empty()) {
+    if (std::optional<Finding> absent = describe_absent_launches(rules, after))
+      diff.findings.push_back(std::move(*absent));
+  }
+  return diff;
+}
+
+Diff diff_kernels(const Program& program, const std::vector<const Gpu*>& gpus, const Pattern& first,
+                  const Pattern& second) {
+  const std::vector<Row> firsts = rows_of_one_kernel(program, {gpus, {first}});
+  const std::vector<Row> seconds = rows_of_one_kernel(program, {gpus, {second}});
+  const Rules nothing_fails{.gate = {.worse = {}}};
+  Diff diff{.of_two_kernels = true};
+  for (const Row& row : firsts) {
+    const auto rank = [&](const Row& other) {
+      return std::tuple(other.gpu != row.gpu, other.module().arch != row.module().arch,
+                        &other.module() != &row.module());
+    };
+    const auto other = std::ranges::min_element(seconds, {}, rank);
+    if (other == seconds.end() || other->gpu != row.gpu) continue;
+    KernelDiff& kernel = diff.kernels.emplace_back(compare_kernel({&row, &*other}, nothing_fails));
+    kernel.identical_code = identical_code(*row.function, *other->function);
+    if (kernel.status == Status::unchanged && kernel.identical_code == false) kernel.status = Status::changed;
+    diff.unchanged += static_cast<int>(kernel.status == Status::unchanged);
+    diff.before = row.function->name.brief();
+    diff.after = other->function->name.brief();
+  }
+  if (diff.kernels.empty())
+    fail("'{}' and '{}' have no machine code for the same GPU", first.text(), second.text());
+  return diff;
+}
+
+}  // namespace kernfit

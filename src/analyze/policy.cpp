@@ -1,0 +1,147 @@
+#include "analyze/policy.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "analyze/call_graph.h"
+#include "analyze/selection.h"
+#include "support/error.h"
+
+namespace kernfit {
+namespace {
+
+constexpr DriverError over_budget{0, "", "it is over its budget"};
+
+void adopt(Amounts& amounts, const Amounts& overriding) {
+  for (const MeasureInfo& each : measures) {
+    if (overriding[each.measure]) amounts[each.measure] = overriding[each.measure];
+  }
+}
+
+bool applies_to(const KernelRule& rule, const Gpu* gpu) {
+  return rule.gpus.empty() || std::ranges::any_of(rule.gpus, [&](const Gpu* named) {
+           // A bare capability stands for all of its cards.
+           return gpu != nullptr &&
+                  (named == gpu || (named->limits == gpu->limits && !(named->is_card() && gpu->is_card())));
+         });
+}
+
+// Of the kernel and all that it can call.
+Figure total(const std::vector<const Function*>& functions, Figure Function::* member) {
+  Figure sum{0, (functions.front()->*member).certainty};
+  for (const Function* function : functions) {
+    const Figure part = function->*member;
+    sum.value += part.value;
+    sum.weaken(part.known() ? part.certainty : Certainty::lower_bound);
+    const auto is_absent = [](const Call& call) {
+      return call.target == nullptr && call.kind != CallKind::external;
+    };
+    if (function->unbounded == Unbounded::missing_callee || std::ranges::any_of(function->calls, is_absent))
+      sum.weaken(Certainty::lower_bound);
+  }
+  return sum;
+}
+
+Figure unbounded_figure(const Function& kernel) {
+  // These two say what the input lacks, and nothing of the kernel.
+  if (kernel.unbounded == Unbounded::missing_callee || kernel.unbounded == Unbounded::undecoded_calls)
+    return {};
+  if (kernel.unbounded != Unbounded::no) return Figure::exact(1);
+  return kernel.stack_bounded() == true ? Figure::exact(0) : Figure();
+}
+
+}  // namespace
+
+Policy policy_for(const Rules& rules, const Function& kernel, const Gpu* gpu) {
+  Policy policy{.budget = rules.defaults.budget, .allowance = rules.defaults.allowance};
+  for (const KernelRule& rule : rules.kernels) {
+    if (!applies_to(rule, gpu) || !matches_any(rule.patterns, kernel.name)) continue;
+    if (rule.launch) policy.launches.push_back(*rule.launch);
+    adopt(policy.budget, rule.budget);
+    adopt(policy.allowance, rule.allowance);
+  }
+  if (!rules.recorded.empty()) {
+    if (const auto found = rules.recorded.find(kernel.name.stable()); found != rules.recorded.end())
+      std::ranges::copy(found->second, std::back_inserter(policy.launches));
+  }
+  if (policy.launches.empty() && kernel.module->jit_launch) policy.launches = {*kernel.module->jit_launch};
+  if (policy.launches.empty() && rules.defaults.launch) policy.launches = {*rules.defaults.launch};
+  std::ranges::sort(policy.launches);
+  policy.launches.erase(std::unique(policy.launches.begin(), policy.launches.end()), policy.launches.end());
+  return policy;
+}
+
+PerMeasure<Figure> measure(const Row& row) {
+  const Function& kernel = *row.function;
+  const std::vector<const Function*> functions = reachable(kernel);
+  const Certainty derived = kernel.registers.is_exact() ? Certainty::exact : Certainty::estimate;
+  PerMeasure<Figure> figures{};
+  if (const std::optional<int> block = row.largest_block()) figures[Measure::max_block] = {*block, derived};
+  if (row.occupancy) figures[Measure::occupancy] = {row.occupancy->percent(), derived};
+  figures[Measure::unbounded] = unbounded_figure(kernel);
+  figures[Measure::spill_stores] = total(functions, &Function::spill_stores);
+  figures[Measure::spill_loads] = total(functions, &Function::spill_loads);
+  figures[Measure::stack] = kernel.stack;
+  figures[Measure::registers] = kernel.registers;
+  figures[Measure::static_shared] = kernel.static_shared;
+  figures[Measure::code_size] = kernel.code_size;
+  return figures;
+}
+
+Limit judge_budget(Measure which, Figure figure, int64_t budget, bool is_final) {
+  const bool over = figure.known() && worsening(which, budget, figure.value) > 0;
+  Limit limit{.name = "budget", .error = &over_budget};
+  const char* standing = "within";
+  if (over && figure.proven()) {
+    limit.outcome = Outcome::fails;
+    standing = info(which).more_is_better ? "below" : "over";
+  } else if (!figure.is_exact() || !is_final) {
+    limit.outcome = Outcome::unknown;
+    standing = "not known to be within";
+  }
+  limit.lines = {formatted("{}: {}, {} its budget of {}", info(which).title, measure_text(which, figure),
+                           standing, measure_text(which, Figure::exact(budget)))};
+  return limit;
+}
+
+void require_rule_matches(const Rules& rules, const std::vector<const Program*>& programs) {
+  for (const KernelRule& rule : rules.kernels) {
+    for (const Pattern& pattern : rule.patterns) {
+      const auto has_match = [&](const Program* program) {
+        return unmatched_pattern(*program, {pattern}) == nullptr;
+      };
+      if (rule.optional || std::ranges::any_of(programs, has_match)) continue;
+      at_place([&] { return formatted("{}:{}", rules.path, rule.line); },
+               [&] { require_matches(*programs.back(), {pattern}); });
+    }
+  }
+}
+
+std::optional<Finding> describe_absent_launches(const Rules& rules, const Program& program) {
+  if (rules.recorded.empty()) return std::nullopt;
+  std::unordered_set<Name> present;
+  for (const Module& module : program.modules) {
+    for (const Function& function : module.functions) {
+      if (function.is_kernel()) present.insert(function.name.stable());
+    }
+  }
+  Finding finding{.code = "launches_absent",
+                  .next_step = "They may be in a library that the program loads: give that as an input too."};
+  int64_t launches = 0;
+  for (const auto& [name, shapes] : rules.recorded) {
+    if (present.contains(name)) continue;
+    launches += static_cast<int64_t>(shapes.size());
+    finding.functions.push_back(name);
+  }
+  if (launches == 0) return std::nullopt;
+  std::ranges::sort(finding.functions, {}, &Name::mangled);
+  std::vector<std::string> names;
+  names.reserve(finding.functions.size());
+  for (const Name name : finding.functions) names.push_back(name.brief());
+  finding.message = formatted("Not judged, as the input lacks their kernels: {} of {} ({}).",
+                              counted(launches, "saved launch"),
+                              counted(static_cast<int64_t>(names.size()), "kernel"), listed(names));
+  return finding;
+}
+
+}  // namespace kernfit
