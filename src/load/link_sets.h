@@ -13,6 +13,7 @@ struct CompiledUnit {
   std::string label;
   std::string fatbin;  // Empty where it did not compile.
   Program program;
+  Words own_files;
 };
 
 struct DeviceLink {

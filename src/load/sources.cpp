@@ -1,13 +1,10 @@
 #include "load/sources.h"
 
 #include <algorithm>
-#include <map>
 
-#include "load/device_link.h"
-#include "load/fatbins.h"
+#include "load/blob.h"
 #include "load/ptx.h"
-#include "read/log.h"
-#include "support/parallel.h"
+#include "load/units.h"
 #include "support/text.h"
 #include "toolkit/project.h"
 #include "toolkit/shell_words.h"
@@ -44,114 +41,83 @@ Project project_of(const SourceOptions& sources) {
     std::ranges::copy(extra.flags, std::back_inserter(unit.flags));
     if (!extra.arch_flags.empty()) unit.arch_flags = extra.arch_flags;
     unit.relocatable |= extra.relocatable;
+    std::ranges::copy(extra.relocatable_flags, std::back_inserter(unit.relocatable_flags));
   }
   return project;
-}
-
-// Before 12.6 a cubin does not mark its spills, but ptxas prints them.
-void adopt_printed_spills(Program& program, const PtxasLogs& logs) {
-  for (Module& module : program.modules) {
-    const auto log = logs.find(module.arch.name());
-    if (module.origin != Origin::machine_code || log == logs.end()) continue;
-    LogReader reader;
-    reader.feed(log->second);
-    if (const std::optional<Program> printed = reader.finish(module.place)) adopt_spills(module, *printed);
-  }
-}
-
-std::vector<CompiledUnit> compile_units(Toolkit& toolkit, const std::vector<Unit>& units,
-                                        const SourceOptions& sources, const LoadOptions& options) {
-  std::map<fs::path, int> builds;
-  for (const Unit& unit : units) ++builds[unit.path()];
-  std::vector<CompiledUnit> compiled(units.size());
-  std::mutex mutex;
-  size_t done = 0;
-  const auto report = [&](size_t more) {
-    const std::scoped_lock lock(mutex);
-    if (sources.progress && !units.empty()) sources.progress(done += more, units.size());
-  };
-  report(0);
-  parallel_for(units.size(), [&](size_t i) {
-    const Unit& unit = units[i];
-    CompiledUnit& result = compiled[i];
-    result.unit = &unit;
-    result.label = display_path(unit.path());
-    if (builds.at(unit.path()) > 1 && !unit.target.empty()) append(result.label, " ({})", unit.target);
-    result.program = or_error(result.label, [&] {
-      PtxasLogs logs;
-      result.fatbin = toolkit.compile(unit, &logs);
-      Program program = load_fatbins({result.fatbin, {result.label, result.label}},
-                                     {{"its device code", SectionRole::fatbins, result.fatbin}}, options);
-      adopt_printed_spills(program, logs);
-      return program;
-    });
-    if (!result.program.errors.empty()) result.fatbin.clear();
-    report(1);
-  });
-  return compiled;
 }
 
 bool has_unlinked_code(const Program& program) {
   return std::ranges::count(program.modules, Linkage::relocatable, &Module::linkage) != 0;
 }
 
-// Without `run_nvlink`, relocatable units are left for the analysis to link.
-Program load_units(Toolkit& toolkit, std::vector<Unit> units, const SourceOptions& sources,
-                   LoadOptions options, bool run_nvlink) {
+// The CUDA files among the inputs, which it takes out of them.
+NvccCommand take_named_sources(Words& inputs, const std::string& flags) {
+  // nvcc's rules say which are sources: .cu files, and C++ files under "-x cu".
+  Words candidates = inputs;
+  std::erase_if(candidates, [](const std::string& input) {
+    std::error_code error;
+    return input.starts_with('-') || input.starts_with('@') || fs::is_directory(input, error);
+  });
+  NvccCommand named = command_for(candidates, flags);
+  named.settings.target.clear();
+  std::erase_if(inputs,
+                [&](const std::string& input) { return std::ranges::count(named.sources, input) != 0; });
+  if (!named.sources.empty() && !named.makes_code)
+    fail("--nvcc-flags: with these flags nvcc makes no machine code");
+  return named;
+}
+
+SourceBuild build_of(const NvccCommand& named, const SourceOptions& sources, const LoadOptions& options) {
+  Project project = project_of(sources);
+  if (!project.units.empty() && !named.sources.empty())
+    fail("give either -p or .cu files. --target and --kernel narrow a project down");
+  SourceBuild build{.units = named.sources.empty() ? std::move(project.units) : named.units(),
+                    .one_link = sources.project.empty() || !sources.targets.empty(),
+                    .errors = std::move(project.errors)};
   // One message for a missing toolkit, rather than one for each file.
-  if (!units.empty()) require_tool(units.front().nvcc, units.front().folder);
-  for (Unit& unit : units) unit.build_for(options.gpus, sources.add_arch);
-  options.kernels.clear();  // Planning the links takes every function.
-  std::vector<CompiledUnit> compiled = compile_units(toolkit, units, sources, options);
-  std::vector<const CompiledUnit*> relocatable;
-  for (const CompiledUnit& unit : compiled) {
-    if (run_nvlink && unit.unit->relocatable) relocatable.push_back(&unit);
-  }
-  const std::vector<DeviceLink> links =
-      plan_links(relocatable, sources.project.empty() || !sources.targets.empty());
-  Program program =
-      load_each(links.size(), [&](size_t i) { return load_device_link(toolkit, links[i], options); });
-  for (CompiledUnit& unit : compiled) {
-    if (!run_nvlink || !unit.unit->relocatable || unit.fatbin.empty())
-      program.absorb(std::move(unit.program));
-  }
-  return program;
+  if (!build.units.empty()) require_tool(build.units.front().nvcc, build.units.front().folder);
+  for (Unit& unit : build.units) unit.build_for(options.gpus, sources.add_arch);
+  return build;
 }
 
 }  // namespace
+
+SourceBuild source_build(Words inputs, const SourceOptions& sources, const LoadOptions& options) {
+  const NvccCommand named = take_named_sources(inputs, sources.nvcc_flags);
+  if (!inputs.empty()) {
+    fail(
+        "{}: only sources can be compiled in other ways. Give .cu files with --nvcc-flags, or a project with "
+        "-p",
+        inputs.front());
+  }
+  return build_of(named, sources, options);
+}
 
 Program load_with_sources(const std::vector<std::string>& inputs, const SourceOptions& sources,
                           const LoadOptions& options) {
   Words ptx_files;
   Words others;
   for (const std::string& input : inputs) (holds_ptx(input) ? ptx_files : others).push_back(input);
-  // nvcc's rules say which are sources: .cu files, and C++ files under "-x cu".
-  Words candidates = others;
-  std::erase_if(candidates, [](const std::string& input) {
-    std::error_code error;
-    return input.starts_with('-') || input.starts_with('@') || fs::is_directory(input, error);
-  });
-  NvccCommand named = command_for(candidates, sources.nvcc_flags);
-  named.settings.target.clear();
-  std::erase_if(others,
-                [&](const std::string& input) { return std::ranges::count(named.sources, input) != 0; });
+  const NvccCommand named = take_named_sources(others, sources.nvcc_flags);
   const bool has_sources = !named.sources.empty() || !ptx_files.empty() || !sources.project.empty();
   if (!has_sources && (!sources.nvcc_flags.empty() || sources.add_arch))
     fail("--nvcc-flags and --add-arch need sources: give .cu or .ptx files, or -p");
-  if (!named.sources.empty() && !named.makes_code)
-    fail("--nvcc-flags: with these flags nvcc makes no machine code");
   Program program = load_inputs(others, options);
   if (!has_sources) return program;
 
-  Project project = project_of(sources);
-  if (!project.units.empty() && !named.sources.empty())
-    fail("give either -p or .cu files. --target and --kernel narrow a project down");
-  if (!named.sources.empty()) project.units = named.units();
-  std::ranges::copy(project.errors, std::back_inserter(program.errors));
+  const SourceBuild build = build_of(named, sources, options);
+  std::ranges::copy(build.errors, std::back_inserter(program.errors));
   Toolkit toolkit;
+  std::vector<CompiledUnit> compiled = compile_units(toolkit, build.units, sources, options);
   // Objects among the inputs may be in the same link as the sources, and nvlink would not see them.
-  const bool run_nvlink = named.sources.empty() || !has_unlinked_code(program);
-  program.absorb(load_units(toolkit, std::move(project.units), sources, options, run_nvlink));
+  if (named.sources.empty() || !has_unlinked_code(program)) {
+    std::vector<const CompiledUnit*> units;
+    units.reserve(compiled.size());
+    for (const CompiledUnit& unit : compiled) units.push_back(&unit);
+    program.absorb(link_units(toolkit, units, build.one_link, options));
+  } else {
+    for (CompiledUnit& unit : compiled) program.absorb(std::move(unit.program));
+  }
   program.absorb(load_each(ptx_files.size(), [&](size_t i) {
     return or_error(ptx_files[i],
                     [&] { return load_ptx_file(toolkit, ptx_files[i], named.settings, options); });

@@ -133,7 +133,7 @@ const Name::Entry& demangle(const Name::Entry* stored) {
       const std::string plain = with_identifier_replaced(symbol, "_INTERNAL_", "9_INTERNAL");
       const std::unique_ptr<char, decltype(&std::free)> text(llvm::itaniumDemangle(plain), &std::free);
       if (text) entry.demangled = text.get();
-      if (plain.size() != symbol.size()) entry.demangled = replaced(entry.demangled, "_INTERNAL::", "");
+      if (contains(plain, "9_INTERNAL")) entry.demangled = replaced(entry.demangled, "_INTERNAL::", "");
     }
     find_name_parts(entry);
   });

@@ -28,10 +28,6 @@ std::mutex deferral_mutex;
 int deferrals = 0;
 std::array<struct sigaction, ending_signals.size()> earlier_actions;
 
-void stop_if_interrupted() {
-  if (pending_signal != 0) fail("interrupted");
-}
-
 Words environment_with(const Variables& variables) {
   Words entries;
   for (const auto& [name, value] : variables) entries.push_back(formatted("{}={}", name, value));
@@ -72,11 +68,11 @@ pid_t spawn(const Process& process, int output) {
   return child;
 }
 
-std::string read_to_end(int input, pid_t child) {
+std::string read_to_end(int input, pid_t child, const std::function<bool()>& is_late) {
   std::string text;
   std::array<char, 4096> block{};
   while (true) {
-    if (pending_signal != 0) kill(-child, SIGKILL);
+    if (pending_signal != 0 || is_late()) kill(-child, SIGKILL);
     if (pollfd wanted{input, POLLIN, 0}; poll(&wanted, 1, signal_check_ms) <= 0) continue;
     const ssize_t size = read(input, block.data(), block.size());
     if (size > 0) text.append(block.data(), static_cast<size_t>(size));
@@ -95,11 +91,19 @@ class SystemRunner : public ProcessRunner {
       const auto close_output = llvm::make_scope_exit([&] { close(ends[1]); });
       return spawn(process, ends[1]);
     }();
-    Finished finished{.output = read_to_end(ends[0], child)};
+    const auto deadline = std::chrono::steady_clock::now() + process.time_limit;
+    const auto is_late = [&] {
+      return process.time_limit.count() != 0 && std::chrono::steady_clock::now() > deadline;
+    };
+    Finished finished{.output = read_to_end(ends[0], child, is_late)};
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
     stop_if_interrupted();
+    if (WIFSIGNALED(status) && is_late()) {
+      fail("{} timed out after {:g} s", fs::path(process.words.front()).filename().string(),
+           std::chrono::duration<double>(process.time_limit).count());
+    }
     if (WIFSIGNALED(status))
       fail("{} was ended by signal {}\n{}", process.words.front(), WTERMSIG(status), finished.output);
     finished.succeeded = WEXITSTATUS(status) == 0;
@@ -108,6 +112,10 @@ class SystemRunner : public ProcessRunner {
 };
 
 }  // namespace
+
+void stop_if_interrupted() {
+  if (pending_signal != 0) fail("interrupted");
+}
 
 ProcessRunner& system_runner() {
   static SystemRunner runner;

@@ -21,11 +21,13 @@ std::optional<std::string> find_on(const std::string& name, std::string_view pat
 
 std::optional<Stage> stage_of(const Words& words) {
   const fs::path tool = fs::path(words.front()).filename();
+  if (tool == "cudafe++") return Stage::cudafe;
   if (tool == "cicc") return Stage::cicc;
   if (tool == "ptxas") return Stage::ptxas;
   if (tool == "nvlink") return Stage::nvlink;
   if (tool == "fatbinary") return Stage::fatbinary;
   if (std::ranges::count(words, "-E") != 0) return Stage::preprocess;
+  if (std::ranges::count(words, "-c") != 0) return Stage::host;
   return std::nullopt;
 }
 
@@ -59,10 +61,18 @@ std::vector<Step> parse_steps(std::string_view listing, Process context) {
         contains(tool, "/") ? (context.folder / tool).string() : find_on(tool, context.variables["PATH"]);
     if (!found) fail("nvcc needs {}, which is not on PATH", tool);
     tool = *found;
-    if (stage == Stage::preprocess) drop_side_outputs(words);
+    if (stage == Stage::preprocess || stage == Stage::host) drop_side_outputs(words);
     steps.push_back({*stage, {std::move(words), context.folder, context.variables}});
   }
   return steps;
+}
+
+// nvcc puts its process id in the names of its files. Without it, equal steps read the same.
+std::string without_process_id(std::string listing) {
+  constexpr std::string_view prefix = "/tmpxft_";
+  const size_t at = listing.rfind(prefix);
+  if (at == std::string::npos) return listing;
+  return replaced(listing, listing.substr(at + 1, listing.find('_', at + prefix.size()) - at), "tmpxft_0_");
 }
 
 std::vector<Step> dry_run(ProcessRunner& runner, const Unit& unit, const Words& request,
@@ -76,12 +86,23 @@ std::vector<Step> dry_run(ProcessRunner& runner, const Unit& unit, const Words& 
                 {"NVCC_APPEND_FLAGS", ""}}};
   for (const Words* part : {&unit.flags, &request}) std::ranges::copy(*part, std::back_inserter(nvcc.words));
   const Finished listing = runner.run(nvcc);
-  if (listing.succeeded) return parse_steps(listing.output, nvcc);
+  if (listing.succeeded) return parse_steps(without_process_id(listing.output), nvcc);
   std::string message = "nvcc refuses to compile it:";
   for (const std::string_view line : split(trimmed(listing.output), '\n')) {
     if (!line.starts_with("#$ ")) append(message, "\n{}", line);
   }
   throw Error(message);
+}
+
+std::vector<Step> steps_up_to(Stage last, const char* mode, ProcessRunner& runner, const Unit& unit,
+                              const ScratchFolder& scratch) {
+  Words request = unit.arch_flags;
+  if (unit.relocatable) request.emplace_back("-rdc=true");
+  request.insert(request.end(),
+                 {mode, "-x", "cu", unit.source, "-o", (scratch.path() / "unit.out").string()});
+  std::vector<Step> steps = dry_run(runner, unit, request, scratch);
+  if (steps.empty() || steps.back().stage != last) fail("with these flags nvcc makes no device code");
+  return steps;
 }
 
 // For LTO nvlink loads libnvvm from nvvm/lib64. A toolkit made of wheels keeps it in lib.
@@ -147,14 +168,11 @@ std::string require_tool(const std::string& name, const fs::path& folder) {
 }
 
 std::vector<Step> compile_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch) {
-  Words request = unit.arch_flags;
-  if (unit.relocatable) request.emplace_back("-rdc=true");
-  request.insert(request.end(),
-                 {"-fatbin", "-x", "cu", unit.source, "-o", (scratch.path() / "unit.fatbin").string()});
-  std::vector<Step> steps = dry_run(runner, unit, request, scratch);
-  if (steps.empty() || steps.back().stage != Stage::fatbinary)
-    fail("with these flags nvcc makes no device code");
-  return steps;
+  return steps_up_to(Stage::fatbinary, "-fatbin", runner, unit, scratch);
+}
+
+std::vector<Step> object_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch) {
+  return steps_up_to(Stage::host, "-c", runner, unit, scratch);
 }
 
 Step link_step(ProcessRunner& runner, const Unit& unit, const Words& fatbins, Arch arch, bool lto,
@@ -173,6 +191,12 @@ Step link_step(ProcessRunner& runner, const Unit& unit, const Words& fatbins, Ar
   fail("with these flags nvcc runs no device link");
 }
 
+bool nvcc_finds_libnvvm(ProcessRunner& runner, const Unit& unit, Arch arch) {
+  const ScratchFolder scratch;
+  link_step(runner, unit, {"unit.fatbin"}, arch, true, scratch);
+  return !fs::exists(scratch.path() / "nvvm");
+}
+
 Words run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage) {
   Words outputs(steps.size());
   const auto run = [&](const Step& step) {
@@ -181,7 +205,8 @@ Words run_stage(ProcessRunner& runner, std::span<const Step> steps, Stage stage)
     if (finished.succeeded) return;
     const bool needs_link = contains(finished.output, "Unresolved extern");
     const std::string tool = fs::path(step.process.words.front()).filename().string();
-    fail("{}:\n{}{}", stage <= Stage::cicc ? "it does not compile" : tool + " refuses it",
+    fail("{}:\n{}{}",
+         stage <= Stage::cicc || stage == Stage::host ? "it does not compile" : tool + " refuses it",
          trimmed(without_figures(finished.output)),
          needs_link ? "\nA device function in another file needs -rdc=true, and that file among the inputs."
                     : "");

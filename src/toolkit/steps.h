@@ -6,7 +6,7 @@
 namespace kernfit {
 
 // In the order in which they run.
-enum class Stage : uint8_t { preprocess, cicc, ptxas, nvlink, fatbinary };
+enum class Stage : uint8_t { preprocess, cudafe, cicc, ptxas, nvlink, fatbinary, host };
 
 struct Step {
   Stage stage;
@@ -23,9 +23,13 @@ std::string require_tool(const std::string& name, const fs::path& folder);
 
 // Every file that the steps write lies in `scratch`. The last step makes the unit's fatbin.
 std::vector<Step> compile_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch);
+// The same for the host side too. The last step makes the unit's object file.
+std::vector<Step> object_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch);
 // Links fatbins that were compiled like `unit` into one cubin, and keeps the kernels that no host code names.
 Step link_step(ProcessRunner& runner, const Unit& unit, const Words& fatbins, Arch arch, bool lto,
                const ScratchFolder& scratch);
+// Where it does not, a plain nvcc cannot link with -dlto, though `link_step` can.
+bool nvcc_finds_libnvvm(ProcessRunner& runner, const Unit& unit, Arch arch);
 
 // Runs the steps of one stage in parallel. Throws with the output of a tool that fails.
 // Returns what each of `steps` printed, which is nothing for those of other stages.

@@ -3,56 +3,91 @@
 #include <algorithm>
 
 #include "support/bytes.h"
+#include "support/parallel.h"
 #include "support/text.h"
-#include "toolkit/steps.h"
+#include "toolkit/includes.h"
 
 namespace kernfit {
 namespace {
 
-// Everything but files that decides which steps nvcc runs, and what they do.
-Words settings_key(const Unit& unit) {
-  Words key = unit.flags;
-  key.insert(key.end(), {file_stamp(require_tool(unit.nvcc, unit.folder)), unit.folder.string()});
+// Everything but files and flags that decides which steps nvcc runs, and what they do.
+Words surroundings_key(const Unit& unit) {
+  Words key{file_stamp(require_tool(unit.nvcc, unit.folder)), unit.folder.string()};
   for (const char* name : {"PATH", "NVCC_CCBIN", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "INCLUDES",
                            "SYSTEM_INCLUDES", "CUDAFE_FLAGS", "PTXAS_FLAGS"})
     key.push_back(environment(name));
   return key;
 }
 
-// The preprocessor marks each file that it enters with: # 1 "path"
-void add_included_files(const Step& preprocess, Dependencies& dependencies) {
-  const fs::path& folder = preprocess.process.folder;
-  const MappedFile output(preprocess.output());
-  constexpr std::string_view marker = "# 1 \"";
-  std::string_view text = output.bytes();
-  std::set<std::string_view> paths;
-  for (size_t at = 0; (at = find_text(text, marker)) != std::string_view::npos;) {
-    text.remove_prefix(at + marker.size());
-    const std::string_view line = text.substr(0, text.find('\n'));
-    if (!line.starts_with('<') && !contains(line, "//\"")) paths.insert(line.substr(0, line.rfind('"')));
-  }
-  for (const std::string_view path : paths) {
-    const fs::path file = folder / replaced(replaced(path, "\\\"", "\""), "\\\\", "\\");
-    dependencies.files.insert(file.string());
-    dependencies.folders.insert(file.parent_path().string());
-  }
-  const Words& words = preprocess.process.words;
-  for (size_t i = 0; i + 1 < words.size(); ++i) {
-    std::string_view word = words[i];
-    if (consume(word, "-I") || consume(word, "-isystem") || consume(word, "-iquote"))
-      dependencies.folders.insert((folder / (word.empty() ? words[i + 1] : word)).string());
-  }
+Words settings_key(const Unit& unit) {
+  Words key = surroundings_key(unit);
+  std::ranges::copy(unit.flags, std::back_inserter(key));
+  return key;
 }
 
-std::string packed_logs(std::span<const Step> steps, const Words& outputs) {
-  std::string packed;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (steps[i].stage != Stage::ptxas || outputs[i].find('\0') != std::string::npos) continue;
-    for (std::string_view word : steps[i].process.words) {
-      if (consume(word, "-arch=") && !word.empty()) packed += std::string(word) + '\0' + outputs[i] + '\0';
+void add_texts(Words& key, const Unit& unit, const Overlay& overlay) {
+  key.insert(key.end(), {unit.source, digest(MappedFile(unit.folder / unit.source).bytes())});
+  for (const auto& [path, text] : overlay.texts) key.insert(key.end(), {path.string(), digest(text)});
+}
+
+Words unit_key(const char* product, const Unit& unit, const Overlay& overlay) {
+  Words key = settings_key(unit);
+  key.insert(key.end(), {product, joined(unit.arch_flags, " "), unit.relocatable ? "relocatable" : "whole"});
+  add_texts(key, unit, overlay);
+  return key;
+}
+
+void add_words(Words& key, const Step& step, const ScratchFolder& scratch) {
+  for (const std::string& word : step.process.words)
+    key.push_back(replaced(word, scratch.path().string(), ""));
+}
+
+// Each field follows its size and a space.
+std::string packed(const Words& fields) {
+  std::string text;
+  for (const std::string& field : fields) append(text, "{} {}", field.size(), field);
+  return text;
+}
+
+Words unpacked(std::string_view text) {
+  Words fields;
+  while (!text.empty()) {
+    const size_t space = text.find(' ');
+    const auto size = static_cast<size_t>(to_integer(text.substr(0, space)).value_or(0));
+    fields.emplace_back(slice(text, space + 1, size, "a cached result"));
+    text.remove_prefix(space + 1 + size);
+  }
+  return fields;
+}
+
+// Returns the user's own files.
+Words add_dependencies(std::span<const Step> steps, Dependencies& dependencies) {
+  std::set<std::string> own;
+  for (const Step& step : steps) {
+    dependencies.tools.insert(step.process.words.front());
+    if (step.stage != Stage::preprocess) continue;
+    for (const IncludedFile& file : included_files(step, MappedFile(step.output()).bytes())) {
+      dependencies.files.insert(file.path.string());
+      dependencies.folders.insert(file.path.parent_path().string());
+      if (file.own) own.insert(file.path.string());
+    }
+    for (const PathWord& word : path_words(step.process.words)) {
+      if (word.is_folder) dependencies.folders.insert((step.process.folder / word.path).string());
     }
   }
-  return packed + '\0';
+  return {own.begin(), own.end()};
+}
+
+// The PTX and the LTO-IR.
+Words front_end_outputs(std::span<const Step> steps) {
+  Words files;
+  for (const Step& step : steps) {
+    const Words& words = step.process.words;
+    for (size_t i = 0; step.stage == Stage::cicc && i + 1 < words.size(); ++i) {
+      if (words[i] == "-o" || words[i] == "-olto") files.push_back(words[i + 1]);
+    }
+  }
+  return files;
 }
 
 }  // namespace
@@ -63,8 +98,8 @@ std::string Toolkit::cached(const Words& key, const Make& make) {
   const fs::file_time_type began = fs::file_time_type::clock::now();
   Dependencies dependencies;
   try {
-    std::string result = read_file(make(scratch, dependencies));
-    cache_.store(key, dependencies, result, began);
+    std::string result = make(scratch, dependencies);
+    cache_.store(key, dependencies, result, memo_.enabled() ? memo_.began() : began);
     return result;
   } catch (const Error& error) {
     // The folder is gone by the time that anyone reads this.
@@ -72,39 +107,97 @@ std::string Toolkit::cached(const Words& key, const Make& make) {
   }
 }
 
-std::string Toolkit::compile(const Unit& unit, PtxasLogs* logs) {
-  Words key = settings_key(unit);
-  key.insert(key.end(),
-             {"with logs", joined(unit.arch_flags, " "), unit.relocatable ? "relocatable" : "whole",
-              unit.source, digest(MappedFile(unit.folder / unit.source).bytes())});
-  // An entry is each architecture and its log, all ended by NULs, then one more NUL and the fatbin.
-  const std::string entry = cached(key, [&](const ScratchFolder& scratch, Dependencies& dependencies) {
-    std::vector<Step> steps = compile_steps(runner_, unit, scratch);
-    for (Step& step : steps) {
-      if (step.stage == Stage::ptxas) step.process.words.emplace_back("-v");
-    }
-    for (const Stage stage : {Stage::preprocess, Stage::cicc}) run_stage(runner_, steps, stage);
-    std::string result = packed_logs(steps, run_stage(runner_, steps, Stage::ptxas));
-    run_stage(runner_, steps, Stage::fatbinary);
-    for (const Step& step : steps) {
-      dependencies.tools.insert(step.process.words.front());
-      if (step.stage == Stage::preprocess) add_included_files(step, dependencies);
-    }
-    result += read_file(steps.back().output());
-    write_file(scratch.path() / "entry", result);
-    return scratch.path() / "entry";
-  });
-  std::string_view rest = entry;
-  const auto next = [&rest] {
-    std::string field(rest.substr(0, rest.find('\0')));
-    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
-    return field;
-  };
-  for (std::string arch = next(); !arch.empty(); arch = next()) {
-    const std::string log = next();
-    if (logs != nullptr) (*logs)[arch] += log;
+// Returns the user's own files.
+Words Toolkit::run_front_end(const Unit& unit, const Overlay& overlay, std::span<const Step> steps,
+                             const ScratchFolder& scratch, Dependencies& dependencies) {
+  Words key = surroundings_key(unit);
+  add_texts(key, unit, overlay);
+  for (const Step& step : steps) {
+    if (step.stage <= Stage::cicc) add_words(key, step, scratch);
   }
-  return std::string(rest);
+  const Words outputs = front_end_outputs(steps);
+  const auto list = [](const auto& paths) { return packed({paths.begin(), paths.end()}); };
+  Words own;
+  const std::optional<Words> earlier = memo_.recall_or(key, [&] {
+    run_preprocessor(runner_, steps, overlay, scratch);
+    run_stage(runner_, steps, Stage::cicc);
+    own = add_dependencies(steps, dependencies);
+    Words fields{list(own), list(dependencies.tools), list(dependencies.files), list(dependencies.folders)};
+    if (memo_.enabled()) std::ranges::transform(outputs, std::back_inserter(fields), read_file);
+    return fields;
+  });
+  if (!earlier) return own;
+  auto field = earlier->begin() + 1;
+  for (auto* paths : {&dependencies.tools, &dependencies.files, &dependencies.folders})
+    std::ranges::move(unpacked(*field++), std::inserter(*paths, paths->end()));
+  for (const std::string& output : outputs) write_file(output, *field++);
+  return unpacked(earlier->front());
+}
+
+// Returns each architecture's name, and then its log.
+Words Toolkit::run_ptxas(std::span<const Step> steps, const ScratchFolder& scratch) {
+  Words logs(2 * steps.size());
+  parallel_for(steps.size(), [&](size_t i) {
+    if (steps[i].stage != Stage::ptxas) return;
+    Step step = steps[i];
+    step.process.words.emplace_back("-v");
+    Words key;
+    add_words(key, step, scratch);
+    for (std::string_view word : step.process.words) {
+      if (word.ends_with(".ptx")) key.push_back(digest(MappedFile(word).bytes()));
+      if (consume(word, "-arch=")) logs[2 * i] = word;
+    }
+    // For a virtual architecture ptxas only checks the PTX.
+    const bool writes = std::ranges::count(step.process.words, "-o") != 0;
+    const std::optional<Words> earlier = memo_.recall_or(key, [&] {
+      logs[2 * i + 1] = run_stage(runner_, {&step, 1}, Stage::ptxas).front();
+      return Words{logs[2 * i + 1], writes ? read_file_if_there(step.output()).value_or("") : ""};
+    });
+    if (earlier) logs[2 * i + 1] = earlier->front();
+    if (earlier && writes) write_file(step.output(), earlier->back());
+  });
+  return logs;
+}
+
+Compiled Toolkit::compile(const Unit& unit, const Overlay& overlay) {
+  Words fields = unpacked(cached(
+      unit_key("device code", unit, overlay), [&](const ScratchFolder& scratch, Dependencies& dependencies) {
+        const std::vector<Step> steps = compile_steps(runner_, unit, scratch);
+        const Words own_files = run_front_end(unit, overlay, steps, scratch, dependencies);
+        const Words logs = run_ptxas(steps, scratch);
+        run_stage(runner_, steps, Stage::fatbinary);
+        return packed({read_file(steps.back().output()), packed(logs), packed(own_files)});
+      }));
+  Compiled compiled{.fatbin = std::move(fields.at(0)), .own_files = unpacked(fields.at(2))};
+  const Words logs = unpacked(fields[1]);
+  for (size_t i = 0; i + 1 < logs.size(); i += 2) {
+    if (!logs[i].empty()) compiled.logs[logs[i]] += logs[i + 1];
+  }
+  return compiled;
+}
+
+std::string Toolkit::compile_object(const Unit& unit, const Overlay& overlay) {
+  return cached(unit_key("object", unit, overlay),
+                [&](const ScratchFolder& scratch, Dependencies& dependencies) {
+                  const std::vector<Step> steps = object_steps(runner_, unit, scratch);
+                  run_preprocessor(runner_, steps, overlay, scratch);
+                  for (const Stage stage : {Stage::cudafe, Stage::cicc}) run_stage(runner_, steps, stage);
+                  run_ptxas(steps, scratch);
+                  for (const Stage stage : {Stage::fatbinary, Stage::host}) run_stage(runner_, steps, stage);
+                  add_dependencies(steps, dependencies);
+                  return read_file(steps.back().output());
+                });
+}
+
+std::string Toolkit::preprocess(const Unit& unit) {
+  return cached(unit_key("macros", unit, {}), [&](const ScratchFolder& scratch, Dependencies& dependencies) {
+    const std::vector<Step> steps = compile_steps(runner_, unit, scratch);
+    Step step = steps.front();
+    step.process.words.emplace_back("-dD");
+    run_stage(runner_, {&step, 1}, Stage::preprocess);
+    add_dependencies({&step, 1}, dependencies);
+    return read_file(step.output());
+  });
 }
 
 std::string Toolkit::link(const Unit& unit, std::span<const std::string_view> fatbins, Arch arch, bool lto) {
@@ -120,7 +213,7 @@ std::string Toolkit::link(const Unit& unit, std::span<const std::string_view> fa
     const Step step = link_step(runner_, unit, files, arch, lto, scratch);
     dependencies.tools.insert(step.process.words.front());
     run_stage(runner_, {&step, 1}, Stage::nvlink);
-    return step.output();
+    return read_file(step.output());
   });
 }
 
@@ -133,7 +226,7 @@ std::string Toolkit::assemble(std::string_view ptx, Arch arch, const Words& opti
     write_file(scratch.path() / "input.ptx", ptx);
     const Step step{Stage::ptxas, {words, scratch.path(), {{"TMPDIR", scratch.path().string()}}}};
     run_stage(runner_, {&step, 1}, Stage::ptxas);
-    return scratch.path() / step.output();
+    return read_file(scratch.path() / step.output());
   });
 }
 

@@ -29,6 +29,7 @@ constexpr std::string_view rdc_options = " -rdc --relocatable-device-code ";
 constexpr std::string_view language_options = " -x --x ";
 constexpr std::string_view ptxas_lists = " -Xptxas --ptxas-options ";
 constexpr std::string_view register_options = " -maxrregcount --maxrregcount ";
+constexpr std::string_view lto_switches = " -dlto --dlink-time-opt -lto --lto ";
 // Their values could be taken for options or for files to compile.
 constexpr std::string_view other_options =
     " -Xcompiler --compiler-options -Xlinker --linker-options -Xnvlink --nvlink-options -Xarchive"
@@ -73,6 +74,42 @@ std::string cmake_target(const fs::path& object) {
   return "";
 }
 
+// Rewrites the options for which `rewrite` gives new words.
+void rewrite_options(Words& flags, FlagChange& change,
+                     const std::function<std::optional<Words>(const Option&)>& rewrite) {
+  Words result;
+  for (const Option& option : options_of(flags)) {
+    const std::optional<Words> words = rewrite(option);
+    std::ranges::copy(words.value_or(option.words), std::back_inserter(result));
+    if (!words || *words == option.words) continue;
+    std::ranges::copy(option.words, std::back_inserter(change.remove));
+    std::ranges::copy(*words, std::back_inserter(change.add));
+  }
+  flags = std::move(result);
+}
+
+std::optional<Words> without_ptxas_cap(const Option& option, bool of_device_functions) {
+  if (!in(ptxas_lists, option.name)) return std::nullopt;
+  Words kept;
+  const Words words = split_words(replaced(option.value, ",", " "));
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (!contains(words[i], "maxrregcount") || contains(words[i], "func") != of_device_functions) {
+      kept.push_back(words[i]);
+    } else if (!contains(words[i], "=")) {
+      ++i;
+    }
+  }
+  if (kept.size() == words.size()) return std::nullopt;
+  return kept.empty() ? Words() : Words{"-Xptxas=" + joined(kept, ",")};
+}
+
+std::optional<Words> with_code_renamed(const Option& option, std::string_view from, std::string_view to) {
+  if (in(" -arch --gpu-architecture ", option.name)) return std::nullopt;
+  Words words = option.words;
+  for (std::string& word : words) word = replaced(word, from, to);
+  return words;
+}
+
 class CommandReader {
  public:
   explicit CommandReader(NvccCommand& command) : command_(command), unit_(command.settings) {}
@@ -105,6 +142,8 @@ class CommandReader {
     if (in(" -c --compile -dc --device-c -dw --device-w -cubin --cubin -ptx --ptx -fatbin --fatbin ", name))
       links_ = false;
     if (in(" -dc --device-c ", name)) unit_.relocatable = true;
+    if (in(" -dc --device-c ", name) || in(rdc_options, name))
+      std::ranges::copy(option.words, std::back_inserter(unit_.relocatable_flags));
     if (extension == ".cu") {
       command_.sources.push_back(option.value);
     } else if (in(host_sources, extension)) {
@@ -169,6 +208,61 @@ Words Unit::ptxas_options() const {
       std::ranges::copy(split_words(replaced(option.value, ",", " ")), std::back_inserter(options));
   }
   return options;
+}
+
+bool Unit::has_lto() const {
+  return contains(joined(arch_flags, " "), "lto_") ||
+         std::ranges::any_of(flags, [](const std::string& flag) { return in(lto_switches, flag); });
+}
+
+void Unit::drop_ptxas_options() {
+  FlagChange ignored;
+  rewrite_options(flags, ignored, [](const Option& option) {
+    return in(ptxas_lists, option.name) || in(register_options, option.name) ? std::optional(Words())
+                                                                             : std::nullopt;
+  });
+}
+
+FlagChange Unit::cap_registers(CapFlag flag, int registers) {
+  FlagChange change;
+  const bool of_device_functions = flag == CapFlag::device_functions;
+  rewrite_options(flags, change, [&](const Option& option) {
+    if (in(register_options, option.name) && !of_device_functions) return std::optional(Words());
+    return without_ptxas_cap(option, of_device_functions);
+  });
+  constexpr std::array spellings{"-maxrregcount", "-Xptxas=--maxrregcount",
+                                 "-Xptxas=--device-function-maxrregcount"};
+  flags.push_back(
+      change.add.emplace_back(formatted("{}={}", spellings[static_cast<size_t>(flag)], registers)));
+  return change;
+}
+
+// nvcc refuses -dlto beside -gencode and -code, which have to name LTO-IR themselves.
+FlagChange Unit::turn_lto_on() {
+  FlagChange change;
+  rewrite_options(arch_flags, change,
+                  [](const Option& option) { return with_code_renamed(option, "sm_", "lto_"); });
+  if (change.add.empty()) flags.push_back(change.add.emplace_back("-dlto"));
+  return change;
+}
+
+FlagChange Unit::turn_lto_off() {
+  FlagChange change;
+  rewrite_options(arch_flags, change,
+                  [](const Option& option) { return with_code_renamed(option, "lto_", "sm_"); });
+  rewrite_options(flags, change, [](const Option& option) {
+    return in(lto_switches, option.name) ? std::optional(Words()) : std::nullopt;
+  });
+  return change;
+}
+
+FlagChange Unit::turn_relocatable_off() {
+  FlagChange change = turn_lto_off();
+  rewrite_options(relocatable_flags, change,
+                  [](const Option& option) { return in(rdc_options, option.name) ? Words() : Words{"-c"}; });
+  relocatable_flags.clear();
+  relocatable = false;
+  return change;
 }
 
 std::vector<Unit> NvccCommand::units() const {

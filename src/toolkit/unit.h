@@ -3,9 +3,13 @@
 #include <span>
 
 #include "model/arch.h"
+#include "model/flag_change.h"
 #include "toolkit/process.h"
 
 namespace kernfit {
+
+// nvcc's -maxrregcount also informs the front end; the other two are options of ptxas alone.
+enum class CapFlag : uint8_t { nvcc, ptxas, device_functions };
 
 // One source file, and how its build compiles it.
 struct Unit {
@@ -16,6 +20,7 @@ struct Unit {
   Words flags;         // Without those that choose outputs or architectures.
   Words arch_flags;
   bool relocatable = false;
+  Words relocatable_flags;  // How the command asks for that.
 
   fs::path path() const { return (folder / source).lexically_normal(); }
   // Builds for these GPUs if the flags name no architecture, and with `add` for any that they lack.
@@ -24,6 +29,14 @@ struct Unit {
   std::vector<Arch> named_archs() const;
   // What the flags ask of ptxas.
   Words ptxas_options() const;
+  bool has_lto() const;
+  void drop_ptxas_options();
+
+  // Each of these changes the unit, and returns what its command would have to change.
+  FlagChange cap_registers(CapFlag flag, int registers);
+  FlagChange turn_lto_on();
+  FlagChange turn_lto_off();
+  FlagChange turn_relocatable_off();
 
   bool operator==(const Unit&) const = default;
 };

@@ -32,8 +32,8 @@ TEST(ShellWords, AreSplitAsAShellDoes) {
 TEST_F(Toolkits, CompileOnlyTheDeviceSideAndOnlyOnce) {
   const Unit unit{.folder = fs::current_path(), .source = project_file("examples/same_code.cu")};
   RecordingRunner runner;
-  const std::string fatbin = Toolkit(runner).compile(unit);
-  EXPECT_EQ(Toolkit(runner).compile(unit), fatbin);
+  const std::string fatbin = Toolkit(runner).compile(unit).fatbin;
+  EXPECT_EQ(Toolkit(runner).compile(unit).fatbin, fatbin);
   EXPECT_THAT(runner.tools, ElementsAre("nvcc", "gcc", "cicc", "ptxas", "fatbinary"));
 }
 

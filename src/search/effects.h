@@ -1,0 +1,14 @@
+#pragma once
+
+#include "search/survey.h"
+#include "search/variant.h"
+
+namespace kernfit {
+
+// Whether a kernel calls the function, or an instance of it, rather than having it inlined.
+bool is_called(const Function& kernel, const std::vector<Name>& instances);
+
+// Checks the machine code for what each edit asked for.
+void note_ineffective_edits(Variant& variant, const Survey& survey);
+
+}  // namespace kernfit

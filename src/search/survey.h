@@ -1,0 +1,43 @@
+#pragma once
+
+#include "load/units.h"
+#include "search/edit.h"
+#include "search/macros.h"
+
+namespace kernfit {
+
+// What each unit defines, where, and with which macros. A unit is built with -G when it is first asked about.
+// The const members may run on any thread, and the others must run alone.
+class Survey {
+ public:
+  Survey(Toolkit& toolkit, const std::vector<CompiledUnit>& units)
+      : toolkit_(toolkit), units_(units), found_(units.size()) {}
+
+  // The user's own functions of this name, one for each place. Throws if there are none.
+  std::vector<const Definition*> find(const Pattern& pattern, bool kernels);
+  // In the first of the units that has it. Throws if none does.
+  const Definition& kernel(Name name, const std::vector<size_t>& units);
+  // The user's device functions that it can reach, inlined or not, in any unit. One for each place.
+  std::vector<const Definition*> callees(const Definition& root);
+  // The names of the functions from the same lines: a template's instances.
+  std::vector<Name> instances(const Definition& function) const;
+
+  Macros macros(const Definition& function, const fs::path& file, int line) const;
+  const Words& own_files(const Definition& function) const { return units_[function.unit].own_files; }
+
+ private:
+  struct Found {
+    MacroTable macros;
+    std::vector<Definition> definitions;
+    std::unordered_multimap<Name, const Definition*> by_name;
+  };
+
+  void look_at(const std::vector<size_t>& units);
+  std::vector<const Definition*> resolve(Name name, size_t unit);
+
+  Toolkit& toolkit_;
+  const std::vector<CompiledUnit>& units_;
+  std::vector<std::unique_ptr<Found>> found_;
+};
+
+}  // namespace kernfit

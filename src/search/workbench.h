@@ -1,0 +1,73 @@
+// The variant engine. The user's files are only read: edited text is compiled from a private mirror.
+#pragma once
+
+#include <deque>
+
+#include "search/survey.h"
+#include "search/variant.h"
+
+namespace kernfit {
+
+struct WorkbenchOptions {
+  std::vector<Arch> gpus;  // Sources whose flags name no architecture are built for these.
+  std::chrono::milliseconds time_limit = std::chrono::minutes(10);  // For each step of a variant.
+  // Told how many variants of a batch are built so far, by one thread at a time.
+  std::function<void(size_t done, size_t total)> progress;
+  ProcessRunner* runner = &system_runner();
+};
+
+// Its members run one at a time, and use all cores themselves. What they return lasts as long as it does.
+class Workbench {
+ public:
+  // Builds the sources as they are. Throws if they do not compile; a link that fails is the baseline's state.
+  Workbench(const Words& inputs, const SourceOptions& sources, WorkbenchOptions options);
+  Workbench(const Workbench&) = delete;
+  Workbench& operator=(const Workbench&) = delete;
+
+  const Variant& baseline() const { return variants_.front(); }
+  const std::vector<CompiledUnit>& units() const { return compiled_; }
+  Survey& survey() { return survey_; }
+
+  // The units that hold this function of the baseline.
+  std::vector<size_t> units_of(const Function& function) const;
+  // Where this kernel of the baseline is defined. It takes a -G build of its unit, and throws if that fails.
+  const Definition& definition_of(const Function& kernel);
+  // An edit of flags for one unit.
+  Edit for_unit(Edit edit, size_t unit) const;
+
+  // One variant for each list of edits, in order. Only the units that an edit reaches are compiled.
+  // Throws only when interrupted: a variant that cannot be built says why.
+  std::vector<const Variant*> build(const std::vector<Edits>& batch);
+
+  // Call this before offering a variant. It compiles the host side too, and says why the user cannot take the
+  // variant over, or nothing if they can. Notes go to `notes`.
+  std::string objection(const Variant& variant, Words& notes);
+
+ private:
+  class LimitedRunner : public ProcessRunner {
+   public:
+    explicit LimitedRunner(ProcessRunner& inner) : inner_(inner) {}
+    Finished run(const Process& process) override;
+    std::chrono::milliseconds limit{};
+
+   private:
+    ProcessRunner& inner_;
+  };
+
+  void plan(Variant& variant) const;
+  void link_variant(Variant& variant);
+  void recognise(Variant& variant);
+
+  WorkbenchOptions options_;
+  LoadOptions load_;
+  LimitedRunner runner_;
+  Toolkit toolkit_;
+  SourceBuild sources_;
+  std::vector<CompiledUnit> compiled_;
+  std::vector<std::set<fs::path>> real_files_;  // Of each unit.
+  Survey survey_;
+  std::deque<Variant> variants_;
+  std::map<uint64_t, const Variant*> by_code_;
+};
+
+}  // namespace kernfit
