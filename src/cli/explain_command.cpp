@@ -1,7 +1,9 @@
 #include "analyze/explain.h"
 #include "analyze/link.h"
+#include "analyze/occupancy_curves.h"
 #include "cli/io.h"
 #include "load/cubin_evidence.h"
+#include "render/explain_page.h"
 #include "render/explain_view.h"
 #include "support/error.h"
 
@@ -103,8 +105,12 @@ class ExplainCommand : public Command {
           formatted("{} has no machine code for {}", missing.kernel->name.brief(), missing.gpu->title()));
     if (explanations.empty())
       fail("there is no kernel with machine code to explain; `kernfit report` lists what the input holds");
-    print_result(arguments, explain_records(explanations),
-                 [&] { return explain_document(explanations, arguments.most_rows); });
+    print_result(
+        arguments, explain_records(explanations),
+        [&] { return explain_document(explanations, arguments.most_rows); },
+        [&](Page& page) {
+          explain_page(page, explanations, arguments.most_rows, occupancy_curves(), read_source);
+        });
     return program->errors.empty() ? exit_done : exit_error;
   }
 

@@ -48,6 +48,12 @@ std::string subject_of(const Arguments& arguments) {
 
 }  // namespace
 
+std::string read_source(std::string_view path) {
+  // The path comes from the input, and reading a pipe or a device could block.
+  std::error_code error;
+  return fs::is_regular_file(path, error) ? read_file_if_there(path).value_or("") : "";
+}
+
 bool is_piped(const std::string& input) {
   std::error_code error;
   return input == "-" || fs::is_other(input, error);

@@ -12,6 +12,8 @@ class Page;
 // The inputs, loaded and linked. It lasts until the process ends, as freeing it would only cost time.
 // Null where nothing could be read; the errors are printed either way.
 const Program* load_program(const Arguments& arguments, CubinOptions cubin = {});
+// Empty where it is not there.
+std::string read_source(std::string_view path);
 bool is_piped(const std::string& input);
 LoadOptions load_options(const Arguments& arguments, CubinOptions cubin);
 

@@ -1,5 +1,7 @@
+#include "analyze/occupancy_curves.h"
 #include "analyze/report.h"
 #include "cli/io.h"
+#include "render/kernel_page.h"
 #include "render/report_view.h"
 
 namespace kernfit {
@@ -37,8 +39,9 @@ class ReportCommand : public Command {
     // A saved report is compared with later ones, so its order must not depend on its figures.
     report_.sort = sort_.value_or(arguments.format == Format::json ? SortKey::name : SortKey::worst);
     const Report report = make_report(*program, arguments.scope, report_);
-    print_result(arguments, report_records(report),
-                 [&] { return report_document(report, arguments.most_rows); });
+    print_result(
+        arguments, report_records(report), [&] { return report_document(report, arguments.most_rows); },
+        [&](Page& page) { report_page(page, report, arguments.most_rows, occupancy_curves()); });
     return program->errors.empty() ? exit_done : exit_error;
   }
 

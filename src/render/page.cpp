@@ -29,6 +29,13 @@ std::string json_text(std::string_view text) {
   return json;
 }
 
+// What a terminal indents belongs to the heading above it.
+bool is_indented(const Block& block) {
+  if (const auto* paragraph = std::get_if<Paragraph>(&block)) return paragraph->indented;
+  if (const auto* table = std::get_if<Table>(&block)) return table->indented;
+  return !std::holds_alternative<Heading>(block);
+}
+
 }  // namespace
 
 std::string_view to_text(Tone tone) { return tone_names[static_cast<size_t>(tone)]; }
@@ -89,7 +96,13 @@ Parts Page::parts(const Document& document) {
 }
 
 void Page::show(const Document& document) {
-  for (const Block& block : document) show(part(block));
+  for (size_t at = 0; at < document.size();) {
+    Parts group{part(document[at])};
+    const bool headed = std::holds_alternative<Heading>(document[at++]);
+    for (; headed && at < document.size() && is_indented(document[at]); ++at)
+      group.push_back(part(document[at]));
+    show(group.size() == 1 ? group[0] : card("", group));
+  }
 }
 
 Part Page::table(const Table& table, const std::function<RowExtras(size_t)>& extras) {

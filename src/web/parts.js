@@ -1,5 +1,7 @@
 import { page, textOf } from "./data.js";
 import { html, tonedText } from "./dom.js";
+import { drawCalls, drawSource, drawStack } from "./explain.js";
+import { drawOccupancy } from "./occupancy.js";
 import { drawTable } from "./table.js";
 
 /**
@@ -65,5 +67,15 @@ function drawPart(part) {
       );
     case "table":
       return drawTable(part, drawParts);
+    case "occupancy":
+      return drawOccupancy(part);
+    case "stack":
+      return drawStack(part.pieces);
+    case "calls":
+      return drawCalls(part);
+    case "source":
+      return drawSource(part);
+    case "curve":
+      throw new Error("A curve is drawn only as part of a plot");
   }
 }

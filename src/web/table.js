@@ -85,7 +85,10 @@ export function drawTable(table, drawDetails) {
   /** @param {Row} row */
   function drawRow(row) {
     const cells = row.cells.map((cell, column) => {
-      const node = withRole(choosable ? "gridcell" : "cell", tonedText("div", cell, table.columns[column].type));
+      const node = withRole(
+        choosable ? "gridcell" : "cell",
+        tonedText("div", cell, table.columns[column].type),
+      );
       if (scrolls && textOf(cell).length > 16) node.title = textOf(cell);
       return node;
     });
@@ -100,7 +103,8 @@ export function drawTable(table, drawDetails) {
   function drawRows() {
     const inView = Math.ceil(window.innerHeight / rowHeight);
     const first = scrolls ? Math.max(Math.floor(grid.scrollTop / rowHeight) - inView, 0) : 0;
-    if (scrolls) body.style.cssText = `height: ${shown.length * rowHeight}px; padding-top: ${first * rowHeight}px`;
+    if (scrolls)
+      body.style.cssText = `height: ${shown.length * rowHeight}px; padding-top: ${first * rowHeight}px`;
     body.replaceChildren(...(scrolls ? shown.slice(first, first + 3 * inView) : shown).map(drawRow));
   }
 

@@ -55,7 +55,10 @@ function tagButtons(table, changed) {
       node.ariaPressed = String(node.ariaPressed === "false");
       changed();
     };
-    return { node, keep: (rows) => (node.ariaPressed === "true" ? rows.filter((row) => row.tags?.includes(tag)) : rows) };
+    return {
+      node,
+      keep: (rows) => (node.ariaPressed === "true" ? rows.filter((row) => row.tags?.includes(tag)) : rows),
+    };
   });
 }
 

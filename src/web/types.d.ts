@@ -31,10 +31,63 @@ interface TablePart {
   rows: Row[];
 }
 
+interface OccupancyPart {
+  kind: "occupancy";
+  /** These two go by registers, block size and shared memory. */
+  curves: PartId[];
+  points: number[];
+  best_block: boolean;
+  opt_in_above: number;
+}
+
+interface StackPiece {
+  topic: string;
+  name: string;
+  bytes: number;
+  estimated: boolean;
+  frame: string | null;
+  reason: string | null;
+}
+
+interface CallNode {
+  name: string;
+  signature: string;
+  depth: number;
+  registers: string | null;
+  frame: string | null;
+  spills: boolean;
+  sets_registers: boolean;
+  on_register_path: boolean;
+  on_stack_path: boolean;
+  /** Its callees are drawn elsewhere, or are not known. */
+  leaf_only: boolean;
+  why: string | null;
+  inlined: string | null;
+}
+
+interface CallsPart {
+  kind: "calls";
+  /** Depth first. */
+  nodes: CallNode[];
+  left_out: number;
+}
+
+interface SourcePart {
+  kind: "source";
+  file: string;
+  lines: { number: number; text: string | null; notes: { topic: string; text: string }[] }[];
+}
+
 type Part =
   | { kind: "heading" | "paragraph"; text: Toned }
   | { kind: "fact" | "tiles"; texts: Toned[] }
   | { kind: "facts"; parts: PartId[] }
   | { kind: "card"; title: string | null; parts: PartId[] }
   | { kind: "listing"; lines: Toned[] }
+  /** The last value, the percentage and the warps of each step. */
+  | { kind: "curve"; steps: number[] }
+  | { kind: "stack"; pieces: StackPiece[] }
+  | OccupancyPart
+  | CallsPart
+  | SourcePart
   | TablePart;
