@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(kernfit VERSION 0.1.0 LANGUAGES CXX)
+project(kernfit VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Says what CUDA kernels need, and whether they will launch")
 
 option(KERNFIT_TESTS "Build the tests" OFF)
 option(KERNFIT_FUZZ "Build the fuzzer; the fuzz preset sets its flags" OFF)
@@ -22,6 +23,7 @@ endif()
 
 include(cmake/Libraries.cmake)
 add_subdirectory(src)
+include(cmake/Install.cmake)
 if(KERNFIT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -8,7 +8,7 @@ files() { git ls-files -z -co --exclude-standard "$@"; }
 [[ -x .tools/venv/bin/mypy ]] || .tools/venv/bin/pip install -q --disable-pip-version-check ruff==0.6.9 mypy==1.11.2
 
 files '*.cpp' '*.h' | xargs -0 clang-format-19 --dry-run -Werror
-files '*.sh' .ci/run | xargs -0 shellcheck
+files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 .tools/venv/bin/ruff check --quiet --no-cache --line-length 110 --select E,F,I,B,UP
 files '*.py' | xargs -0 .tools/venv/bin/mypy --strict --cache-dir build/mypy
 python3 scripts/check_layers.py

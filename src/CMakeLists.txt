@@ -18,11 +18,11 @@ layer(render PUBLIC kernfit_model PRIVATE llvm_parts)
 layer(cli PUBLIC kernfit_analyze kernfit_load kernfit_search kernfit_render PRIVATE llvm_parts CLI11::CLI11)
 target_compile_definitions(kernfit_cli PRIVATE KERNFIT_VERSION="${PROJECT_VERSION}")
 
-file(GLOB web_files CONFIGURE_DEPENDS web/*)
-add_custom_command(OUTPUT page_template.cpp DEPENDS ${web_files} ../cmake/EmbedPage.cmake VERBATIM
-                   COMMAND ${CMAKE_COMMAND} -DWEB=${CMAKE_CURRENT_SOURCE_DIR}/web -DOUTPUT=page_template.cpp
-                           -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake)
-target_sources(kernfit_render PRIVATE page_template.cpp)
+file(GLOB embedded_files CONFIGURE_DEPENDS web/* completion/*)
+add_custom_command(OUTPUT embedded.cpp DEPENDS ${embedded_files} ../cmake/Embed.cmake VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DSOURCES=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=embedded.cpp
+                           -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+target_sources(kernfit_render PRIVATE embedded.cpp)
 
 add_executable(kernfit cli/main.cpp)
 target_link_libraries(kernfit PRIVATE kernfit_cli)

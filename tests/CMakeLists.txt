@@ -26,3 +26,12 @@ gtest_discover_tests(kernfit_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIM
 # It needs a GPU to run; building it keeps it compiling and linted.
 add_library(record_shapes OBJECT cases/h100/record_shapes.cpp)
 target_include_directories(record_shapes SYSTEM PRIVATE ${CUDA_HEADERS})
+
+# These drive a browser, shells and installers as a user would.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+file(GLOB scripted_tests CONFIGURE_DEPENDS scripted/*_test.py)
+foreach(script IN LISTS scripted_tests)
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME scripted.${name} COMMAND Python3::Interpreter ${script} -v)
+  set_tests_properties(scripted.${name} PROPERTIES ENVIRONMENT KERNFIT_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1200)
+endforeach()

@@ -9,6 +9,13 @@ namespace {
 
 constexpr size_t all_rows = std::numeric_limits<size_t>::max();
 
+std::vector<std::string> gpu_names() {
+  std::vector<std::string> names;
+  for (const Gpu& gpu : known_cards()) names.push_back(lowercase(replaced(gpu.name, " ", "")));
+  for (const Gpu& gpu : known_capabilities()) names.push_back(gpu.name);
+  return names;
+}
+
 void declare_sources(Options& options, SourceOptions& sources) {
   options.value("-p,--project", "PATH",
                 "Compile a build folder's compile_commands.json, or a verbose log's nvcc commands",
@@ -32,6 +39,7 @@ void declare_output(Options& options, Arguments& arguments) {
                   const Gpu* gpu = &find_gpu(name);
                   if (std::ranges::count(arguments.scope.gpus, gpu) == 0) arguments.scope.gpus.push_back(gpu);
                 });
+  options.suggest(gpu_names());
   options.choice<Format>("--format", "Output",
                          {{"table", Format::table},
                           {"json", Format::json},

@@ -22,19 +22,24 @@ constexpr auto commands = std::to_array<KnownCommand>({
     {"explain", "Where do its registers and stack bytes come from?", explain_command},
     {"diff", "What got worse between two builds?", diff_command},
     {"gpus", "Which GPUs and limits are known?", gpus_command},
+    {"completion", "Prints the script that completes these commands in a shell", completion_command, true},
 });
 
 // `kernfit INPUT...` is short for `kernfit report INPUT...`.
 void supply_default_command(std::vector<std::string>& words) {
   if (words.empty())
     fail("give a binary to report on, such as `kernfit app`. `kernfit --help` lists the commands");
+  std::error_code error;
+  if (words.front() == "help" && !fs::exists("help", error)) {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   const std::string& first = words.front();
   std::vector<std::string> names;
   names.reserve(commands.size());
   for (const KnownCommand& command : commands) names.emplace_back(command.name);
   if (std::ranges::count(names, first) != 0 || first == "-h" || first == "--help" || first == "--version")
     return;
-  std::error_code error;
   if (first.size() > 2 && !fs::exists(first, error) && !near_matches(first, names).empty()) {
     fail("'{}' is neither a command nor a file.{}", first, suggestion(first, names));
   }
@@ -51,6 +56,11 @@ std::vector<std::string> take_program(std::vector<std::string>& words) {
 
 }  // namespace
 
+void Options::note(const std::string& name, const std::string& help, bool takes_value) {
+  const std::vector<std::string_view> names = split(name, ',');
+  declared_.push_back({{names.begin(), names.end()}, help, takes_value, {}});
+}
+
 void Options::value(const std::string& name, const std::string& value_name, const std::string& help,
                     const Take& take) {
   const auto take_each = [=](const CLI::results_t& values) {
@@ -58,14 +68,17 @@ void Options::value(const std::string& name, const std::string& value_name, cons
     return true;
   };
   command_.add_option(name, take_each, help)->type_name(value_name)->take_all();
+  note(name, help, true);
 }
 
 void Options::flag(const std::string& name, const std::string& help, const std::function<void()>& set) {
   command_.add_flag_callback(name, set, help);
+  note(name, help, false);
 }
 
 void Options::flag(const std::string& name, const std::string& help, bool& target) {
   command_.add_flag(name, target, help);
+  note(name, help, false);
 }
 
 void Options::positional(const std::string& name, const std::string& help, std::vector<std::string>& target) {
@@ -83,11 +96,25 @@ unsigned parse_count(const std::string& text) {
   return static_cast<unsigned>(count);
 }
 
+std::vector<CommandInfo> describe_commands() {
+  std::vector<CommandInfo> described;
+  for (const KnownCommand& known : commands) {
+    CLI::App app;
+    Options options(app);
+    known.make()->declare(options);
+    described.push_back({known.name, known.question, options.declared()});
+  }
+  return described;
+}
+
 std::unique_ptr<Command> parse_command_line(std::vector<std::string> words) {
   supply_default_command(words);
   CLI::App app("Says what CUDA kernels need, and whether they will launch. No GPU is needed.", "kernfit");
   app.set_version_flag("--version", "kernfit " KERNFIT_VERSION);
   app.require_subcommand(1);
+  app.footer(
+      "Examples:\n  kernfit app\n  kernfit check app --gpu h100 --block 1024\n  kernfit app --format html -o "
+      "report.html\n\n`kernfit COMMAND --help` gives each command's options and examples.");
   std::unique_ptr<Command> command;
   for (const KnownCommand& known : commands) {
     Options options(*app.add_subcommand(known.name, known.question));

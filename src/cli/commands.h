@@ -23,6 +23,15 @@ std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> gpus_command();
+std::unique_ptr<Command> completion_command();
+
+struct CommandInfo {
+  std::string name;
+  std::string question;
+  std::vector<OptionInfo> options;
+};
+// The default command first.
+std::vector<CommandInfo> describe_commands();
 
 // Null where the call only asked for help or the version, which is then printed.
 std::unique_ptr<Command> parse_command_line(std::vector<std::string> words);

@@ -18,6 +18,14 @@ namespace kernfit {
 template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;
 
+// What shell completion needs to know.
+struct OptionInfo {
+  std::vector<std::string> names;  // The long one last.
+  std::string help;
+  bool takes_value = false;
+  std::vector<std::string> values;
+};
+
 class Options {
  public:
   using Take = std::function<void(const std::string&)>;
@@ -30,6 +38,9 @@ class Options {
   void flag(const std::string& name, const std::string& help, const std::function<void()>& set);
   void flag(const std::string& name, const std::string& help, bool& target);
   void positional(const std::string& name, const std::string& help, std::vector<std::string>& target);
+  // Values that shell completion offers for the last option.
+  void suggest(std::vector<std::string> values) { declared_.back().values = std::move(values); }
+  const std::vector<OptionInfo>& declared() const { return declared_; }
   // Ends the command's --help.
   void examples(const std::vector<std::string>& lines, const std::string& remark = "");
 
@@ -43,10 +54,14 @@ class Options {
       if (found == names.end()) fail("'{}' is not one of {}", given, joined(names, ", "));
       take(choices[static_cast<size_t>(found - names.begin())].second);
     });
+    suggest(names);
   }
 
  private:
+  void note(const std::string& name, const std::string& help, bool takes_value);
+
   CLI::App& command_;
+  std::vector<OptionInfo> declared_;
 };
 
 unsigned parse_count(const std::string& text);

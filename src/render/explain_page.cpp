@@ -77,7 +77,9 @@ Parts kernel_parts(Page& page, KernelParts& kernels, AnnotatedSource& source, co
     if (title == "The stack holds") content.push_back(stack_picture(page, one));
     if (title == "Calls") content.push_back(call_picture(page, one));
   }
-  if (Parts files = source.parts(one); !files.empty()) sections.emplace_back("Source", std::move(files));
+  if (Parts files = source.parts(one); !files.empty())
+    sections.emplace(sections.end() - static_cast<int>(sections.back().first.starts_with("Local memory")),
+                     "Source", std::move(files));
   Parts parts = sections[0].second;
   for (size_t i = 1; i < sections.size(); ++i)
     parts.push_back(page.card(sections[i].first, sections[i].second));

@@ -86,17 +86,14 @@ void KernelParts::add_figures(const Row& row, Parts& parts) {
 }
 
 void KernelParts::show_table(const std::vector<Row>& rows, const std::function<Parts(size_t)>& details) {
-  for (const Block& block : report_document({rows, {}, nullptr}, rows.size())) {
-    const auto* table = std::get_if<Table>(&block);
-    if (table == nullptr) {
-      page_.show(page_.part(block));
-      continue;
-    }
-    page_.show(page_.table(*table, [&](size_t i) {
-      const Name name = rows[i].function->name;
-      return RowExtras{details(i), {name.demangled(), name.mangled()}, tags_of(rows[i])};
-    }));
-  }
+  const Document document = report_document({rows, {}, nullptr}, rows.size());
+  if (rows.empty()) return page_.show(document);
+  const auto* legend = std::get_if<Paragraph>(&document.back());
+  const auto extras = [&](size_t i) {
+    const Name name = rows[i].function->name;
+    return RowExtras{details(i), {name.demangled(), name.mangled()}, tags_of(rows[i])};
+  };
+  page_.show(page_.table(std::get<Table>(document.front()), extras, legend != nullptr ? legend->text : ""));
 }
 
 void show_left_out(Page& page, size_t rows) {

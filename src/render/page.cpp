@@ -5,7 +5,7 @@
 
 namespace kernfit {
 
-// Made from src/web/ by cmake/EmbedPage.cmake.
+// Made from src/web/ by cmake/Embed.cmake.
 extern const std::string_view page_template;
 
 namespace {
@@ -105,8 +105,10 @@ void Page::show(const Document& document) {
   }
 }
 
-Part Page::table(const Table& table, const std::function<RowExtras(size_t)>& extras) {
+Part Page::table(const Table& table, const std::function<RowExtras(size_t)>& extras,
+                 std::string_view legend) {
   return custom("table", [&](Record& record) {
+    record.text("legend", printable(legend));
     record.each("columns", table.columns, [](const Column& column, Record& fields) {
       fields.text("title", printable(column.title));
       fields.text("type", std::array{"number", "text", "name"}[column.kind]);

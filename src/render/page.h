@@ -31,7 +31,8 @@ class Page {
  public:
   Part part(const Block& block);
   Parts parts(const Document& document);
-  Part table(const Table& table, const std::function<RowExtras(size_t)>& extras);
+  Part table(const Table& table, const std::function<RowExtras(size_t)>& extras,
+             std::string_view legend = "");
   Part tiles(const std::vector<Tile>& tiles);
   // An empty title leaves a plain frame.
   Part card(std::string_view title, const Parts& content);

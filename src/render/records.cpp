@@ -17,7 +17,7 @@ void append_csv_text(std::string& out, std::string_view text) {
   // A spreadsheet would run a cell that starts like a formula.
   const bool formula = text.find_first_of("=+-@\t\r") == 0;
   const bool plain = std::ranges::none_of(
-      text, [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r' || c == ';'; });
+      text, [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r' || c == ';' || c == '\t'; });
   if (plain && !formula) {
     out += valid_utf8(text);
   } else {

@@ -45,7 +45,7 @@ std::string traffic_text(const Traffic& traffic) {
     amounts.push_back(formatted("{}{} bytes stored", mark, grouped(traffic.store_bytes)));
   if (traffic.load_bytes > 0)
     amounts.push_back(formatted("{}{} bytes loaded", mark, grouped(traffic.load_bytes)));
-  if (traffic.loop_depth > 0) amounts.push_back(formatted("loop depth {}", *traffic.loop_depth));
+  if (traffic.loop_depth > 0) amounts.push_back(formatted("loop depth up to {}", *traffic.loop_depth));
   return formatted(
       "{}: {}", traffic.kind == AccessKind::data ? "local memory" : replaced(to_text(traffic.kind), "_", " "),
       joined(amounts, ", "));

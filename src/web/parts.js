@@ -1,4 +1,4 @@
-import { page, textOf } from "./data.js";
+import { page, textOf, toneOf } from "./data.js";
 import { html, tonedText } from "./dom.js";
 import { drawCalls, drawSource, drawStack } from "./explain.js";
 import { drawOccupancy } from "./occupancy.js";
@@ -12,11 +12,18 @@ export function drawParts(ids) {
   return ids.map((id) => drawPart(page.parts[id]));
 }
 
+/** @param {string} text Backticks enclose a command. */
+function drawSentence(text) {
+  return text
+    .split(/`(kernfit [^`]*)`/)
+    .map((piece, at) => (at % 2 ? html("code", "command", [piece]) : piece));
+}
+
 /** @param {Toned} line */
 function drawFactLine(line) {
   const text = textOf(line);
   // A bar marks a quoted line of source.
-  return text.startsWith("| ") ? html("code", "quote", [text.slice(2)]) : html("div", "", [text]);
+  return text.startsWith("| ") ? html("code", "quote", [text.slice(2)]) : html("div", "", drawSentence(text));
 }
 
 /** @param {Toned[]} texts A label, a value and a remark for each tile. */
@@ -44,7 +51,7 @@ function drawPart(part) {
     case "heading":
       return tonedText("h2", part.text);
     case "paragraph":
-      return tonedText("p", part.text);
+      return html("p", toneOf(part.text), drawSentence(textOf(part.text)));
     case "fact":
       return html("div", "fact", [
         tonedText("dt", part.texts[0]),

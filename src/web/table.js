@@ -135,5 +135,6 @@ export function drawTable(table, drawDetails) {
   };
   refresh();
   const frame = html("div", "table", table.rows.length < fewestToFilter ? [grid] : [filters.node, grid]);
+  if (table.legend) frame.append(html("div", "legend remark", [table.legend]));
   return html("div", "flow", [frame, details]);
 }

@@ -27,6 +27,7 @@ interface Row {
 
 interface TablePart {
   kind: "table";
+  legend: string | null;
   columns: Column[];
   rows: Row[];
 }
