@@ -28,6 +28,7 @@ class Workshop(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="kernfit-test"))).resolve()
         self.environment = {**os.environ, "XDG_CACHE_HOME": str(self.folder / ".cache")}
+        self.environment["PATH"] += f":{ROOT}/.tools/bin"
 
     def put_on_path(self, folder: Path) -> None:
         self.environment["PATH"] = f"{folder}:{self.environment['PATH']}"
