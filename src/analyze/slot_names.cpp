@@ -1,6 +1,8 @@
 #include "analyze/slot_names.h"
 
-#include "support/text.h"
+#include <unordered_set>
+
+#include "analyze/find_word.h"
 
 namespace kernfit {
 namespace {
@@ -8,79 +10,157 @@ namespace {
 // Reducing a float's argument takes this much, so a larger slot that it shares is sized by a variable.
 constexpr int64_t float_reduction_bytes = 28;
 
-bool mentions(std::string_view text, std::string_view name) {
-  text = text.substr(0, text.find("//"));
-  for (size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
-    const size_t end = at + name.size();
-    if ((at == 0 || !is_word(text[at - 1])) && (end == text.size() || !is_word(text[end]))) return true;
-  }
-  return false;
-}
-
 bool same_declaration(const Variable& a, const Variable& b) {
   return a.name == b.name && a.line == b.line && a.file == b.file && a.bytes == b.bytes;
 }
 
-class SlotNamer {
- public:
-  SlotNamer(const Function& function, Evidence& evidence) : function_(function), evidence_(evidence) {}
-
-  std::vector<Variable> candidates(const Slot& slot) const {
-    std::vector<Variable> fitting;
-    for (const Variable& variable : evidence_.variables(*function_.module)) {
-      if (variable.bytes > slot.bytes || variable.bytes < slot.least_bytes || !in_scope(variable, slot))
-        continue;
-      if (std::ranges::none_of(fitting,
-                               [&](const Variable& other) { return same_declaration(variable, other); }))
-        fitting.push_back(variable);
-    }
-    // A variable drops out where the slot's uses name a rival wherever they name it, and elsewhere too.
-    std::vector<std::vector<size_t>> named_at;
-    named_at.reserve(fitting.size());
-    for (const Variable& variable : fitting) named_at.push_back(uses_that_name(variable, slot));
-    std::vector<Variable> best;
-    for (size_t i = 0; i < fitting.size(); ++i) {
-      bool beaten = false;
-      for (size_t rival = 0; rival < fitting.size(); ++rival) {
-        // A caller's line is part of every use in an inlined callee, so it cannot outvote the callee's own.
-        const bool comparable = named_at[i].empty() || fitting[rival].function == fitting[i].function;
-        beaten |= comparable && named_at[rival].size() > named_at[i].size() &&
-                  std::ranges::includes(named_at[rival], named_at[i]);
-      }
-      if (!beaten) best.push_back(fitting[i]);
-    }
-    return best;
-  }
-
- private:
-  Name holder_of(const SourceLine& place) const {
-    return (place.inlined.empty() ? function_.name : place.inlined).stable();
-  }
-
-  // Its function is running at some use of the slot.
-  bool in_scope(const Variable& variable, const Slot& slot) const {
-    return variable.function == function_.name.stable() ||
-           std::ranges::any_of(slot.uses, [&](const LineChain& use) {
-             return std::ranges::any_of(
-                 use, [&](const SourceLine& place) { return holder_of(place) == variable.function; });
-           });
-  }
-
-  std::vector<size_t> uses_that_name(const Variable& variable, const Slot& slot) const {
-    std::vector<size_t> uses;
-    for (size_t i = 0; i < slot.uses.size(); ++i) {
-      const auto names_it = [&](const SourceLine& place) {
-        return holder_of(place) == variable.function && place.line >= variable.line &&
-               mentions(evidence_.source_text(place), variable.name);
-      };
-      if (std::ranges::any_of(slot.uses[i], names_it)) uses.push_back(i);
-    }
-    return uses;
-  }
-
-  const Function& function_;
-  Evidence& evidence_;
+// How a variable stands to one use of a slot.
+struct Sighting {
+  bool running = false;  // Its function is.
+  bool named = false;
+  size_t depth = 0;  // Of its function in the chain, the innermost being 0.
 };
+
+Sighting sight(const Variable& variable, const LineChain& use, const Function& function, Evidence& evidence) {
+  for (size_t depth = 0; depth < use.size(); ++depth) {
+    const SourceLine& place = use[depth];
+    if ((place.inlined.empty() ? function.name : place.inlined).stable() != variable.function) continue;
+    const std::string_view text = evidence.source_text(place);
+    const bool mentioned =
+        find_word(text.substr(0, text.find("//")), variable.name) != std::string_view::npos;
+    return {true, mentioned && place.line >= variable.line, depth};
+  }
+  return {};
+}
+
+struct Candidate {
+  const Variable* variable = nullptr;
+  std::vector<Sighting> at_use;
+  // Each inlining of its function makes a copy, which is known by the calls that lead there.
+  std::unordered_set<LineChain, ChainHash> copies;
+};
+using Candidates = std::vector<Candidate>;
+
+Candidates fitting(const Slot& slot, int64_t least_bytes, const Function& function, Evidence& evidence) {
+  std::vector<Name> running{function.name};
+  std::unordered_set<Name> seen{Name(), function.name};
+  for (const LineChain& use : slot.uses) {
+    for (const SourceLine& place : use) {
+      if (seen.insert(place.inlined).second) running.push_back(place.inlined);
+    }
+  }
+  Candidates candidates;
+  for (const Name name : running) {
+    for (const Variable& variable : evidence.variables(*function.module, name)) {
+      const auto same = [&](const Candidate& other) { return same_declaration(variable, *other.variable); };
+      if (variable.bytes > slot.bytes || variable.bytes < least_bytes || variable.function != name.stable() ||
+          std::ranges::any_of(candidates, same))
+        continue;
+      Candidate& candidate = candidates.emplace_back(Candidate{&variable, {}, {}});
+      for (const LineChain& use : slot.uses) {
+        const Sighting& sighting = candidate.at_use.emplace_back(sight(variable, use, function, evidence));
+        if (sighting.running)
+          candidate.copies.emplace(use.begin() + static_cast<ptrdiff_t>(sighting.depth) + 1, use.end());
+      }
+    }
+  }
+  return candidates;
+}
+
+// The rival must be named wherever `other` is. A call's line is part of every use in the inlined callee, so
+// the caller's variable gains nothing from those uses, and loses to a callee's own that is named in them all.
+bool beats(const Candidate& rival, const Candidate& other) {
+  bool named = false;
+  bool further = false;
+  bool further_in_sight = false;
+  bool nearer = true;
+  for (size_t i = 0; i < other.at_use.size(); ++i) {
+    const Sighting& mine = rival.at_use[i];
+    const Sighting& theirs = other.at_use[i];
+    if (theirs.named && !mine.named) return false;
+    named |= theirs.named;
+    nearer &= !theirs.named || mine.depth < theirs.depth;
+    if (!mine.named || theirs.named) continue;
+    further = true;
+    further_in_sight |= !theirs.running || mine.depth <= theirs.depth;
+  }
+  return named ? further_in_sight || nearer : further;
+}
+
+Candidates unbeaten(const Candidates& all) {
+  Candidates best;
+  for (const Candidate& candidate : all) {
+    if (std::ranges::none_of(all, [&](const Candidate& rival) { return beats(rival, candidate); }))
+      best.push_back(candidate);
+  }
+  return best;
+}
+
+// Whether another slot is already all the copies of the variable that this one could be.
+bool is_taken(const Candidate& candidate, const Candidate& settled) {
+  return same_declaration(*candidate.variable, *settled.variable) &&
+         std::ranges::all_of(candidate.copies,
+                             [&](const LineChain& copy) { return settled.copies.contains(copy); });
+}
+
+// Each variable that a slot surely is leaves the others' lists, which may settle those in turn.
+void eliminate(std::vector<Candidates>& slots) {
+  std::vector<size_t> settled;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    if (slots[i].size() == 1) settled.push_back(i);
+  }
+  for (size_t next = 0; next < settled.size(); ++next) {
+    const Candidate& known = slots[settled[next]].front();
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (slots[i].size() < 2) continue;
+      std::erase_if(slots[i], [&](const Candidate& candidate) { return is_taken(candidate, known); });
+      if (slots[i].size() == 1) settled.push_back(i);
+    }
+  }
+}
+
+// Whether each is alone in being named at some use, and no use names two.
+bool take_turns(const Candidates& candidates) {
+  std::vector<bool> seen(candidates.size());
+  for (size_t use = 0; use < candidates.front().at_use.size(); ++use) {
+    const auto named = [&](const Candidate& candidate) { return candidate.at_use[use].named; };
+    if (std::ranges::count_if(candidates, named) > 1) return false;
+    for (size_t i = 0; i < candidates.size(); ++i) seen[i] = seen[i] || named(candidates[i]);
+  }
+  return std::ranges::count(seen, false) == 0;
+}
+
+// A use that the slot's owners cannot account for, and whose own line names just one variable with no slot.
+std::vector<Variable> guests_of(const Slot& slot, const Candidates& owners,
+                                const std::vector<Candidates>& slots, const Function& function,
+                                Evidence& evidence) {
+  const auto is_foreign = [&](size_t use) {
+    return std::ranges::count(slot.library_uses, slot.uses[use]) == 0 &&
+           std::ranges::none_of(owners, [&](const Candidate& owner) { return owner.at_use[use].running; });
+  };
+  std::vector<size_t> foreign;
+  for (size_t use = 0; use < slot.uses.size(); ++use) {
+    if (is_foreign(use)) foreign.push_back(use);
+  }
+  if (foreign.empty()) return {};
+  Candidates homeless = fitting(slot, 1, function, evidence);
+  for (const Candidates& others : slots) {
+    for (const Candidate& other : others)
+      std::erase_if(homeless, [&](const Candidate& candidate) { return is_taken(candidate, other); });
+  }
+  std::vector<Variable> guests;
+  for (const size_t use : foreign) {
+    const auto named = [&](const Candidate& one) {
+      return one.at_use[use].named && one.at_use[use].depth == 0;
+    };
+    const auto keeps_it = [&](const SlotCause& cause) { return cause.chain == slot.uses[use]; };
+    if (std::ranges::count_if(homeless, named) != 1 || std::ranges::none_of(slot.causes, keeps_it)) continue;
+    const Variable& guest = *std::ranges::find_if(homeless, named)->variable;
+    if (std::ranges::none_of(guests, [&](const Variable& other) { return same_declaration(guest, other); }))
+      guests.push_back(guest);
+  }
+  return guests;
+}
 
 }  // namespace
 
@@ -90,21 +170,47 @@ bool is_compiler_slot(const Slot& slot) {
          (slot.least_bytes <= float_reduction_bytes && slot.bytes >= float_reduction_bytes);
 }
 
-std::vector<std::vector<Variable>> slot_candidates(const Function& function, Evidence& evidence) {
-  const SlotNamer namer(function, evidence);
-  std::vector<std::vector<Variable>> all;
+std::vector<SlotNames> name_slots(const Function& function, Evidence& evidence) {
+  std::vector<Candidates> slots;
   for (const Slot& slot : *evidence.detail(function).slots)
-    all.push_back(is_compiler_slot(slot) ? std::vector<Variable>() : namer.candidates(slot));
-  // Only inlining can give one variable two slots. Otherwise one of the two matches is wrong.
-  std::vector<std::vector<Variable>> checked = all;
-  for (size_t i = 0; i < all.size(); ++i) {
-    if (all[i].size() != 1 || all[i][0].function != function.name.stable()) continue;
-    const auto claims_it = [&](const std::vector<Variable>& other) {
-      return other.size() == 1 && same_declaration(other[0], all[i][0]);
+    slots.push_back(is_compiler_slot(slot) ? Candidates()
+                                           : unbeaten(fitting(slot, slot.least_bytes, function, evidence)));
+  eliminate(slots);
+  std::vector<SlotNames> all;
+  for (const Candidates& candidates : slots) {
+    const Slot& slot = (*evidence.detail(function).slots)[all.size()];
+    SlotNames& names = all.emplace_back();
+    if (!candidates.empty() || (is_compiler_slot(slot) && slot.use == SlotUse::math_library))
+      names.guests = guests_of(slot, candidates, slots, function, evidence);
+    // Only inlining can give one variable two slots. Otherwise one of the two matches is wrong.
+    const auto claims_it = [&](const Candidates& other) {
+      return other.size() == 1 && same_declaration(*other[0].variable, *candidates[0].variable);
     };
-    if (std::ranges::count_if(all, claims_it) > 1) checked[i].clear();
+    if (candidates.empty() ||
+        (claims_it(candidates) && candidates[0].variable->function == function.name.stable() &&
+         std::ranges::count_if(slots, claims_it) > 1))
+      continue;
+    for (const Candidate& candidate : candidates) names.variables.push_back(*candidate.variable);
+    std::ranges::stable_sort(names.variables, std::greater(), &Variable::bytes);
+    names.certain = candidates.size() == 1 || take_turns(candidates);
   }
-  return checked;
+  return all;
+}
+
+const SlotCause* cause_of(const Slot& slot, const Variable* variable, const Function& function,
+                          Evidence& evidence) {
+  // Other variables and the compiler's own buffers may share the slot. The first indexed store is often only
+  // a loop that fills the array, so a load says more. ptxas can misplace a lone instruction, so several say
+  // more than one.
+  const auto rank = [&](const SlotCause& cause) {
+    const Sighting sighting =
+        variable == nullptr ? Sighting() : sight(*variable, cause.chain, function, evidence);
+    const bool compilers = cause.use == SlotUse::math_library || cause.use == SlotUse::printf_buffer;
+    return std::tuple(compilers == is_compiler_slot(slot), sighting.running, sighting.named, cause.use,
+                      cause.is_load, cause.instructions);
+  };
+  const auto best = std::ranges::max_element(slot.causes, {}, rank);
+  return best == slot.causes.end() ? nullptr : &*best;
 }
 
 }  // namespace kernfit

@@ -26,6 +26,10 @@ class SideBuild {
         std::ranges::none_of(arguments_.inputs, is_source))
       return nullptr;
     sources.nvcc_flags += ' ' + flag_;
+    if (flag_ == "-G") {
+      sources.without_lto = true;
+      sources.keywords = nullptr;  // Its macros differ.
+    }
     std::vector<std::string> inputs = arguments_.inputs;
     std::erase_if(inputs, is_piped);
     program_ = load_with_sources(inputs, sources, load_options(arguments_, {.keep_image = true}));
@@ -86,12 +90,13 @@ class ExplainCommand : public Command {
   }
 
   int run() override {
+    arguments.sources.keywords = &keywords_;
     const Program* program = load_program(arguments, {.keep_image = true});
     if (program == nullptr) return exit_error;
     const Selection selection = select(*program, arguments.scope);
     SideBuild with_lines(arguments, "-lineinfo");
     SideBuild with_names(arguments, "-G");
-    CubinEvidence evidence([&] { return with_names.get(); });
+    CubinEvidence evidence([&] { return with_names.get(); }, &keywords_);
     std::vector<Explanation> explanations;
     for (const Row& row : selection.rows) {
       if (!row.function->is_kernel()) continue;
@@ -115,6 +120,7 @@ class ExplainCommand : public Command {
   }
 
   bool live_registers_ = true;
+  Keywords keywords_;
 };
 
 }  // namespace

@@ -8,8 +8,8 @@
 
 namespace kernfit {
 
-CubinEvidence::CubinEvidence(std::function<const Program*()> debug_build)
-    : debug_build_(std::move(debug_build)) {}
+CubinEvidence::CubinEvidence(std::function<const Program*()> debug_build, const Keywords* keywords)
+    : debug_build_(std::move(debug_build)), keywords_(keywords) {}
 CubinEvidence::~CubinEvidence() = default;
 
 DetailReader& CubinEvidence::reader_of(const Module& module) {
@@ -27,18 +27,30 @@ const FunctionDetail& CubinEvidence::detail(const Function& function) {
   return entry->second;
 }
 
-std::span<const Variable> CubinEvidence::variables(const Module& module) {
+const CubinEvidence::VariablesByFunction& CubinEvidence::variables_of(const Module& module) {
   const auto [entry, added] = variables_.try_emplace(&module);
-  std::vector<Variable>& variables = entry->second;
+  VariablesByFunction& variables = entry->second;
   if (!added || !module.image) return variables;
-  if (module.debug == true) return variables = read_debug_variables(reader_of(module).file());
-  const Program* debug = debug_build_();
-  if (debug == nullptr) return variables;
-  for (const Module& twin : debug->modules) {
-    if (twin.image && twin.arch == module.arch && twin.place.input == module.place.input)
-      std::ranges::move(read_debug_variables(CubinFile(*twin.image)), std::back_inserter(variables));
+  const auto read = [&variables](const Module& debug) {
+    for (const Variable& variable : read_debug_variables(CubinFile(*debug.image))) {
+      variables[variable.function].push_back(variable);
+      if (variable.holder != variable.function) variables[variable.holder].push_back(variable);
+    }
+  };
+  if (module.debug == true) {
+    read(module);
+  } else if (const Program* debug = debug_build_(); debug != nullptr) {
+    for (const Module& twin : debug->modules) {
+      if (twin.image && twin.arch == module.arch && twin.place.input == module.place.input) read(twin);
+    }
   }
   return variables;
+}
+
+std::span<const Variable> CubinEvidence::variables(const Module& module, Name function) {
+  const VariablesByFunction& all = variables_of(module);
+  const auto found = all.find(function.stable());
+  return found == all.end() ? std::span<const Variable>() : found->second;
 }
 
 std::string_view CubinEvidence::source_text(const SourceLine& place) {
@@ -68,6 +80,7 @@ std::vector<RegisterPeak> CubinEvidence::register_peaks(const Function& function
   if (!listing.succeeded) fail("{}", elided(split(trimmed(listing.output), '\n').back(), 200));
 
   const std::map<uint64_t, int> live_at = read_life_ranges(listing.output);
+  if (live_at.empty()) fail("this one gives none");
   std::vector<std::tuple<int, uint64_t, const Function*>> counts;
   for (const Function& holder : function.module->functions) {
     if (&holder != &function && holder.within != function.name) continue;

@@ -13,11 +13,15 @@ class DetailReader;
 class CubinEvidence : public Evidence {
  public:
   // `debug_build` gives the same sources built with -G, or null. It is called only if a name is needed.
-  explicit CubinEvidence(std::function<const Program*()> debug_build);
+  explicit CubinEvidence(std::function<const Program*()> debug_build, const Keywords* keywords = nullptr);
   ~CubinEvidence() override;
 
   const FunctionDetail& detail(const Function& function) override;
-  std::span<const Variable> variables(const Module& module) override;
+  std::span<const Variable> variables(const Module& module, Name function) override;
+  bool has_variables(const Module& module) override { return !variables_of(module).empty(); }
+  Keyword keyword(Name function) override {
+    return keywords_ == nullptr ? Keyword::unknown : keywords_->of(function);
+  }
   std::string_view source_text(const SourceLine& place) override;
 
   // The lines with the most live registers, highest first. Throws if nvdisasm is missing or fails.
@@ -29,12 +33,16 @@ class CubinEvidence : public Evidence {
     std::vector<std::string_view> lines;
   };
 
+  using VariablesByFunction = std::unordered_map<Name, std::vector<Variable>>;
+
   DetailReader& reader_of(const Module& module);
+  const VariablesByFunction& variables_of(const Module& module);
 
   std::function<const Program*()> debug_build_;
+  const Keywords* keywords_;
   std::map<const Module*, std::unique_ptr<DetailReader>> readers_;
   std::map<const Function*, FunctionDetail> details_;
-  std::map<const Module*, std::vector<Variable>> variables_;
+  std::map<const Module*, VariablesByFunction> variables_;
   std::map<std::string_view, SourceFile> sources_;
 };
 

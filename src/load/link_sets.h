@@ -14,6 +14,7 @@ struct CompiledUnit {
   std::string fatbin;  // Empty where it did not compile.
   Program program;
   Words own_files;
+  std::string prototypes;
 };
 
 struct DeviceLink {

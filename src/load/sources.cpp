@@ -76,7 +76,10 @@ SourceBuild build_of(const NvccCommand& named, const SourceOptions& sources, con
                     .errors = std::move(project.errors)};
   // One message for a missing toolkit, rather than one for each file.
   if (!build.units.empty()) require_tool(build.units.front().nvcc, build.units.front().folder);
-  for (Unit& unit : build.units) unit.build_for(options.gpus, sources.add_arch);
+  for (Unit& unit : build.units) {
+    if (sources.without_lto) unit.turn_lto_off();
+    unit.build_for(options.gpus, sources.add_arch);
+  }
   return build;
 }
 

@@ -6,11 +6,15 @@
 
 namespace kernfit {
 
+class Keywords;
+
 struct SourceOptions {
   std::string project;  // A compile_commands.json, its folder, or a verbose build log.
   std::vector<std::string> targets;
   std::string nvcc_flags;
-  bool add_arch = false;  // Also build for the GPUs that the flags leave out.
+  bool add_arch = false;         // Also build for the GPUs that the flags leave out.
+  bool without_lto = false;      // For a -G build, which nvcc refuses beside -dlto.
+  Keywords* keywords = nullptr;  // Filled in by the units that are built with line information.
   // Told how many files are compiled so far, by one thread at a time.
   std::function<void(size_t done, size_t total)> progress;
 };

@@ -4,6 +4,7 @@
 
 #include "load/device_link.h"
 #include "load/fatbins.h"
+#include "read/declarations.h"
 #include "read/log.h"
 #include "support/parallel.h"
 
@@ -40,6 +41,7 @@ CompiledUnit compile_unit(Toolkit& toolkit, const Unit& unit, const std::string&
     Compiled compiled = toolkit.compile(unit, overlay);
     result.fatbin = std::move(compiled.fatbin);
     result.own_files = std::move(compiled.own_files);
+    result.prototypes = std::move(compiled.prototypes);
     Program program = load_fatbins({result.fatbin, {label, label}},
                                    {{"its device code", SectionRole::fatbins, result.fatbin}}, options);
     adopt_printed_spills(program, compiled.logs);
@@ -66,6 +68,7 @@ std::vector<CompiledUnit> compile_units(Toolkit& toolkit, const std::vector<Unit
     std::string label = display_path(unit.path());
     if (builds.at(unit.path()) > 1 && !unit.target.empty()) append(label, " ({})", unit.target);
     compiled[i] = compile_unit(toolkit, unit, label, {}, options);
+    if (sources.keywords != nullptr) read_declarations(compiled[i].prototypes, *sources.keywords);
     report(1);
   });
   return compiled;

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "model/explanation.h"
+#include "model/keywords.h"
 
 namespace kernfit {
 
@@ -12,8 +13,12 @@ class Evidence {
   virtual ~Evidence() = default;
 
   virtual const FunctionDetail& detail(const Function& function) = 0;
-  // Those of the module itself if it is a -G build, else those of a -G build of the same sources.
-  virtual std::span<const Variable> variables(const Module& module) = 0;
+  // Those that `function` declares, in the module itself if it is a -G build, else in a -G build of its
+  // sources. A -G build still inlines some functions, whose variables count for their holder too.
+  virtual std::span<const Variable> variables(const Module& module, Name function) = 0;
+  virtual bool has_variables(const Module& module) = 0;
+  // Known only for code that was compiled from its sources.
+  virtual Keyword keyword(Name function) = 0;
   // Empty where the file is not there.
   virtual std::string_view source_text(const SourceLine& place) = 0;
 };

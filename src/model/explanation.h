@@ -28,6 +28,7 @@ struct StackPart {
   std::string remedy;
   LineChain cause;
   std::string cause_text;
+  std::vector<Variable> shared_with;  // Other variables that use these bytes at other times.
 };
 
 struct CallNode {

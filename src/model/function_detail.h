@@ -20,6 +20,15 @@ struct SourceLine {
 // A line, and then the calls through which it was inlined. Empty without line information.
 using LineChain = std::vector<SourceLine>;
 
+struct ChainHash {
+  size_t operator()(const LineChain& chain) const {
+    size_t hash = 0;
+    for (const SourceLine& place : chain)
+      hash = (hash * 8191 + static_cast<size_t>(place.line)) * 31 + place.inlined.hash();
+    return hash;
+  }
+};
+
 enum class AccessKind : uint8_t { data, spill, saved_register, argument, library, unmarked };
 
 struct LocalAccess {
@@ -42,14 +51,23 @@ struct Jump {
 // What the PTX does with a slot. Where several apply, the last listed is the one to report.
 enum class SlotUse : uint8_t { fixed_offsets, printf_buffer, address_stored, passed, indexed, math_library };
 
+// A use that keeps a slot out of registers.
+struct SlotCause {
+  SlotUse use = SlotUse::fixed_offsets;
+  Name callee;  // That is given its address. Empty for a call through a pointer.
+  bool is_load = false;
+  LineChain chain;
+  int instructions = 0;
+};
+
 // The room of one local variable, or of several whose lives do not overlap.
 struct Slot {
   int64_t bytes = 0;        // With any padding after it.
   int64_t least_bytes = 0;  // That the variable can have.
   SlotUse use = SlotUse::fixed_offsets;
-  Name callee;  // That is given its address. Empty for a call through a pointer.
   bool copies_parameter = false;
-  LineChain cause;                      // Of `use`.
+  bool holds_constants = true;  // Nothing else is stored in it.
+  std::vector<SlotCause> causes;
   std::vector<LineChain> uses;          // Every load, store and call.
   std::vector<LineChain> library_uses;  // Those that are part of a sine, cosine or tangent.
 };
@@ -64,6 +82,7 @@ struct Variable {
   Name function;  // That declares it. Both names are stable between builds.
   Name holder;    // Whose frame holds it in that build.
   bool is_parameter = false;
+  bool is_structure = false;
 };
 
 struct FunctionDetail {
@@ -73,7 +92,7 @@ struct FunctionDetail {
   std::vector<LocalAccess> accesses;
   std::optional<std::vector<Jump>> jumps;  // None where a jump's target is computed at run time.
   std::optional<std::vector<Slot>> slots;  // None where the cubin lacks the function's PTX.
-  bool spills_marked = false;
+  bool spills_known = false;  // Marked by ptxas, or found to add up to the figures that it printed.
   std::optional<SourceLine> first_line;
   std::vector<Name> inlined;
   std::vector<SourceLine> inlined_lines;  // One line of each inlined function.

@@ -35,6 +35,17 @@ std::optional<int64_t> frame_offset(const DWARFDie& entry) {
   return offset;
 }
 
+bool is_structure(DWARFDie type) {
+  constexpr int most_aliases = 32;
+  for (int i = 0; i < most_aliases && type; ++i) {
+    const Tag tag = type.getTag();
+    if (tag != DW_TAG_typedef && tag != DW_TAG_const_type)
+      return tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
+    type = type.getAttributeValueAsReferencedDie(DW_AT_type);
+  }
+  return false;
+}
+
 std::optional<Variable> variable_of(const DWARFDie& entry) {
   const bool is_parameter = entry.getTag() == DW_TAG_formal_parameter;
   if (!is_parameter && entry.getTag() != DW_TAG_variable) return std::nullopt;
@@ -51,7 +62,8 @@ std::optional<Variable> variable_of(const DWARFDie& entry) {
                   .line = static_cast<int>(entry.getDeclLine()),
                   .function = function_name(enclosing_function(entry, true)),
                   .holder = function_name(enclosing_function(entry, false)),
-                  .is_parameter = is_parameter};
+                  .is_parameter = is_parameter,
+                  .is_structure = is_structure(type)};
 }
 
 }  // namespace

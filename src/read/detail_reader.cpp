@@ -1,6 +1,7 @@
 #include "read/detail_reader.h"
 
 #include "read/instruction.h"
+#include "read/unmarked_spills.h"
 
 namespace kernfit {
 namespace {
@@ -17,7 +18,7 @@ std::set<int64_t> fixed_bytes(const FunctionDetail& detail, bool stores) {
   return bytes;
 }
 
-// An optimised whole-program build fills its vtables without relocations, so it gives none.
+// An optimised whole-program build fills its vtables without relocations, so only its PTX shows them.
 std::set<uint32_t> vtable_entries(const CubinFile& file) {
   std::set<uint32_t> entries;
   std::map<uint32_t, std::vector<Relocation>> by_section;
@@ -32,6 +33,27 @@ std::set<uint32_t> vtable_entries(const CubinFile& file) {
       entries.insert(at->symbol);
   }
   return entries;
+}
+
+// A spill, or an instruction that was moved, can carry the PTX line of another access.
+bool can_do(const Instruction& instruction, const PtxUse& use) {
+  switch (use.use) {
+    case SlotUse::indexed:
+      return instruction.accesses_local() && !instruction.accesses_frame() &&
+             instruction.loads_local() == use.is_load;
+    case SlotUse::passed:
+    case SlotUse::printf_buffer: return instruction.calls();
+    default: return true;
+  }
+}
+
+SlotCause& cause_for(const PtxUse& use, const LineChain& chain, Slot& slot, std::vector<size_t>& on_line) {
+  for (const size_t i : on_line) {
+    SlotCause& cause = slot.causes[i];
+    if (cause.use == use.use && cause.callee == use.callee && cause.is_load == use.is_load) return cause;
+  }
+  on_line.push_back(slot.causes.size());
+  return slot.causes.emplace_back(SlotCause{use.use, use.callee, use.is_load, chain});
 }
 
 }  // namespace
@@ -74,29 +96,49 @@ FunctionDetail DetailReader::read(const Function& function) {
   }
   detail.decoded = layout_.arch.sm >= first_decoded_sm;
   if (!detail.decoded) return detail;
-  detail.spills_marked = marks_all_spills(function, detail);
+  detail.spills_known = marks_all_spills(function, detail);
   read_instructions(text, detail);
   mark_spills_and_saves(text, detail);
   if (std::optional<PtxFrame> frame = read_ptx(function, text.index, detail)) {
     locate_uses(text.index, *frame, detail);
     mark_by_ptx(function, *frame, detail);
+    if (!detail.spills_known && function.spill_stores.is_exact() && function.spill_loads.is_exact()) {
+      const int64_t saved = saved_bytes(function, detail);
+      detail.spills_known =
+          settle_spills(detail.accesses, frame->bytes,
+                        {function.spill_stores.value - saved, function.spill_loads.value - saved});
+    }
     detail.slots = std::move(frame->slots);
   }
   return detail;
 }
 
-// An exact figure may come from ptxas's log, and then says nothing about which instructions spill.
-bool DetailReader::marks_all_spills(const Function& function, const FunctionDetail& detail) const {
-  if (!function.spill_stores.is_exact()) return false;
-  const TextSection& text = text_of(function);
+std::span<const uint32_t> DetailReader::marks_in(const TextSection& text, uint64_t begin, uint64_t end) {
+  const auto [entry, added] = marks_of_section_.try_emplace(text.index);
+  std::vector<uint32_t>& marks = entry->second;
+  if (added) marks = spill_marks(text);
+  return {std::ranges::lower_bound(marks, begin, std::less<uint64_t>()),
+          std::ranges::lower_bound(marks, std::max(begin, end), std::less<uint64_t>())};
+}
+
+int64_t DetailReader::saved_bytes(const Function& function, const FunctionDetail& detail) const {
   std::set<uint32_t> saved;
-  const auto found = saved_registers_.find({text.index, detail.begin});
+  const auto found = saved_registers_.find({text_of(function).index, detail.begin});
   if (found != saved_registers_.end() && !function.is_kernel()) {
     for (const RegisterSave& save : found->second) saved.insert(save.number);
   }
-  int64_t bytes = std::ssize(saved) * 4 * 2;  // Each is stored and loaded.
+  return std::ssize(saved) * 4;
+}
+
+// An exact figure may come from ptxas's log, and then says nothing about which instructions spill.
+bool DetailReader::marks_all_spills(const Function& function, const FunctionDetail& detail) {
+  if (!function.spill_stores.is_exact()) return false;
+  const TextSection& text = text_of(function);
+  // A kernel's figures include the spills of the toolkit's routines, which follow its own code.
+  const uint64_t end = function.is_kernel() ? UINT64_MAX : detail.end;
+  int64_t bytes = saved_bytes(function, detail) * 2;  // Each is stored and loaded.
   const Bytes code = file_.data(file_.section(text.index));
-  for (const uint32_t offset : spill_marks(text)) {
+  for (const uint32_t offset : marks_in(text, detail.begin, end)) {
     if (const Instruction instruction(code, offset); instruction.accesses_local())
       bytes += instruction.access_bytes();
   }
@@ -132,14 +174,14 @@ void DetailReader::read_instructions(const TextSection& text, FunctionDetail& de
     const bool fixed = instruction.accesses_frame();
     detail.accesses.push_back({at, instruction.stores_local(), instruction.access_bytes(),
                                fixed ? std::optional(instruction.access_offset()) : std::nullopt,
-                               fixed && !detail.spills_marked ? AccessKind::unmarked : AccessKind::data,
+                               fixed && !detail.spills_known ? AccessKind::unmarked : AccessKind::data,
                                detail.first_line ? source_lines_.chain_at({text.index, at}) : LineChain()});
   }
   if (targets_known) detail.jumps = std::move(jumps);
 }
 
-void DetailReader::mark_spills_and_saves(const TextSection& text, FunctionDetail& detail) const {
-  const std::vector<uint32_t> marks = spill_marks(text);
+void DetailReader::mark_spills_and_saves(const TextSection& text, FunctionDetail& detail) {
+  const std::span<const uint32_t> marks = marks_in(text, detail.begin, detail.end);
   std::set<uint64_t> saves;
   if (const auto found = saved_registers_.find({text.index, detail.begin}); found != saved_registers_.end()) {
     for (const RegisterSave& save : found->second) saves.insert(detail.begin + save.store);
@@ -166,6 +208,7 @@ std::optional<PtxFrame> DetailReader::read_ptx(const Function& function, uint32_
   detail.unit = start->file.starts_with(ptx_section) ? start->file : ptx_section;
   const PtxText& ptx = ptx_of_unit_.try_emplace(detail.unit, file_.data(detail.unit)).first->second;
   const std::string_view name = function.name.mangled();
+  detail.in_vtable |= ptx.in_vtable(name);
   auto body = ptx.body_of(name);
   if (!body) body = ptx.body_of(name.substr(0, name.rfind('$')));  // A clone that ptxas made.
   return body ? std::optional(read_ptx_frame(*body)) : std::nullopt;
@@ -174,7 +217,8 @@ std::optional<PtxFrame> DetailReader::read_ptx(const Function& function, uint32_
 void DetailReader::locate_uses(uint32_t section, PtxFrame& frame, const FunctionDetail& detail) const {
   if (frame.uses.empty()) return;
   const Bytes code = file_.data(file_.section(section));
-  std::vector<bool> cause_is_load(frame.slots.size());
+  // For each slot and line, the indexes of its causes there.
+  std::vector<std::unordered_map<LineChain, std::vector<size_t>, ChainHash>> noted(frame.slots.size());
   for (uint64_t at = detail.begin; at + Instruction::size <= detail.end; at += Instruction::size) {
     const Instruction instruction(code, at);
     if (!instruction.accesses_local() && !instruction.calls()) continue;
@@ -182,14 +226,13 @@ void DetailReader::locate_uses(uint32_t section, PtxFrame& frame, const Function
         frame.uses.equal_range(ptx_lines_.line_at({section, at}).value_or(SourceLine()).line);
     for (auto entry = first; entry != last; ++entry) {
       const PtxUse& use = entry->second;
+      if (!can_do(instruction, use)) continue;
       Slot& slot = frame.slots[use.slot];
       const LineChain chain = source_lines_.chain_at({section, at});
-      add_once(slot.uses, chain);
+      const auto [here, added] = noted[use.slot].try_emplace(chain);
+      if (added) slot.uses.push_back(chain);
       if (use.use == SlotUse::math_library) add_once(slot.library_uses, chain);
-      // The first indexed store is often only a loop that fills the array, so a load says more.
-      if (use.use != slot.use || cause_is_load[use.slot] || (!slot.cause.empty() && !use.is_load)) continue;
-      slot.cause = chain;
-      cause_is_load[use.slot] = use.is_load;
+      if (use.use != SlotUse::fixed_offsets) ++cause_for(use, chain, slot, here->second).instructions;
     }
   }
 }

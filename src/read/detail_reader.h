@@ -22,9 +22,11 @@ class DetailReader {
  private:
   size_t index_of(const Function& function) const;
   const TextSection& text_of(const Function& function) const;
-  bool marks_all_spills(const Function& function, const FunctionDetail& detail) const;
+  std::span<const uint32_t> marks_in(const TextSection& text, uint64_t begin, uint64_t end);
+  int64_t saved_bytes(const Function& function, const FunctionDetail& detail) const;
+  bool marks_all_spills(const Function& function, const FunctionDetail& detail);
   void read_instructions(const TextSection& text, FunctionDetail& detail) const;
-  void mark_spills_and_saves(const TextSection& text, FunctionDetail& detail) const;
+  void mark_spills_and_saves(const TextSection& text, FunctionDetail& detail);
   std::optional<PtxFrame> read_ptx(const Function& function, uint32_t section, FunctionDetail& detail);
   void locate_uses(uint32_t section, PtxFrame& frame, const FunctionDetail& detail) const;
   void mark_by_ptx(const Function& function, const PtxFrame& frame, FunctionDetail& detail) const;
@@ -36,6 +38,7 @@ class DetailReader {
   LineTable ptx_lines_;
   SavedRegisters saved_registers_;
   std::set<uint32_t> vtable_entries_;  // Symbol indexes.
+  std::map<uint32_t, std::vector<uint32_t>> marks_of_section_;
   std::map<std::string_view, PtxText> ptx_of_unit_;
 };
 

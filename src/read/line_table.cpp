@@ -2,6 +2,8 @@
 
 #include <llvm/BinaryFormat/Dwarf.h>
 
+#include <unordered_set>
+
 namespace kernfit {
 namespace {
 
@@ -210,11 +212,11 @@ std::vector<SourceLine> LineTable::inlined_in(uint32_t section, uint64_t begin, 
   std::vector<SourceLine> places;
   const auto found = entries_.find(section);
   if (found == entries_.end()) return places;
+  std::unordered_set<Name> seen{Name()};
   for (const Sequence& sequence : found->second) {
-    for (const Entry& entry : sequence) {
-      if (entry.offset >= begin && entry.offset < end && !entry.place.inlined.empty() &&
-          std::ranges::find(places, entry.place.inlined, &SourceLine::inlined) == places.end())
-        places.push_back(entry.place);
+    for (auto entry = std::ranges::lower_bound(sequence, begin, {}, &Entry::offset);
+         entry != sequence.end() && entry->offset < end; ++entry) {
+      if (seen.insert(entry->place.inlined).second) places.push_back(entry->place);
     }
   }
   return places;

@@ -1,5 +1,6 @@
 #include "read/ptx_frame.h"
 
+#include <unordered_set>
 #include <utility>
 
 #include "support/text.h"
@@ -26,6 +27,8 @@ std::string_view family(const PtxStatement& statement) {
   return statement.operation.substr(0, statement.operation.find('.'));
 }
 
+bool is_literal(std::string_view operand) { return is_digit(operand.front()) || operand.front() == '-'; }
+
 int64_t access_bytes(std::string_view operation) {
   const std::string_view type = operation.substr(operation.rfind('.') + 1);
   const int64_t count = contains(operation, ".v4") ? 4 : contains(operation, ".v2") ? 2 : 1;
@@ -38,6 +41,7 @@ class FrameReader {
 
   PtxFrame read() {
     find_slots();
+    if (!starts_.empty()) find_computed_registers();
     for (bool changed = !starts_.empty(); std::exchange(changed, false);) {
       for (const PtxStatement& statement : body_) changed |= follow(statement);
     }
@@ -47,7 +51,7 @@ class FrameReader {
 
  private:
   void find_slots() {
-    int64_t size = 0;
+    int64_t& size = frame_.bytes;
     int64_t alignment = 1;
     for (const PtxStatement& statement : body_) {
       const auto& operands = statement.operands;
@@ -71,6 +75,24 @@ class FrameReader {
       added.bytes = end - slot->first;
       added.least_bytes = std::max<int64_t>(added.bytes - most_padding, 1);
     }
+  }
+
+  void find_computed_registers() {
+    for (const PtxStatement& statement : body_) {
+      const auto& operands = statement.operands;
+      const std::string_view kind = family(statement);
+      if (operands.empty() || kind == "st" ||
+          (kind == "mov" && operands.size() == 2 && is_literal(operands[1])))
+        continue;
+      // A vector load or an unpacking move sets all but its last operand.
+      const size_t results = kind == "ld" || kind == "mov" ? operands.size() - 1 : 1;
+      for (size_t i = 0; i < results; ++i) computed_.insert(operands[i]);
+    }
+  }
+
+  bool stores_constants(const PtxStatement& store) const {
+    return std::all_of(store.operands.begin() + 1, store.operands.end(),
+                       [&](std::string_view value) { return !computed_.contains(value); });
   }
 
   Targets targets_of(std::string_view operand) const {
@@ -104,12 +126,13 @@ class FrameReader {
     return changed;
   }
 
-  Slot& note(const PtxStatement& statement, int64_t start, SlotUse use) {
+  Slot& note(const PtxStatement& statement, int64_t start, SlotUse use, Name callee = {}) {
     const size_t index = starts_.at(start);
     for (int line = statement.first_line; line <= statement.last_line; ++line)
-      frame_.uses.emplace(line, PtxUse{index, use, family(statement) == "ld"});
+      frame_.uses.emplace(line, PtxUse{index, use, family(statement) == "ld", callee});
     Slot& slot = frame_.slots[index];
     slot.use = std::max(slot.use, use);
+    slot.holds_constants &= use == SlotUse::fixed_offsets || use == SlotUse::indexed;
     return slot;
   }
 
@@ -142,6 +165,7 @@ class FrameReader {
                         fixed                   ? SlotUse::fixed_offsets
                         : reducing_ && is_store ? SlotUse::math_library
                                                 : SlotUse::indexed);
+      slot.holds_constants &= !is_store || (fixed && stores_constants(statement));
       if (!fixed) continue;
       const int64_t at = *offset + address.offset;
       const int64_t end = at + access_bytes(statement.operation);
@@ -168,8 +192,7 @@ class FrameReader {
       const SlotUse use = callee.mangled() == "vprintf"                         ? SlotUse::printf_buffer
                           : callee.mangled().starts_with("__internal_trig_red") ? SlotUse::math_library
                                                                                 : SlotUse::passed;
-      const bool first = frame_.slots[starts_.at(start)].use < SlotUse::passed;
-      if (Slot& slot = note(call, start, use); first) slot.callee = callee;
+      note(call, start, use, callee);
     }
     arguments_.clear();
   }
@@ -179,8 +202,9 @@ class FrameReader {
   std::map<int64_t, size_t> starts_;
   std::unordered_map<std::string_view, Targets> pointers_;
   std::unordered_map<std::string_view, int64_t> parameter_offsets_;
-  std::vector<int64_t> arguments_;  // The slots whose addresses the next call takes.
-  bool reducing_ = false;           // This block has read the reduction table.
+  std::unordered_set<std::string_view> computed_;  // Registers that ever hold more than a literal.
+  std::vector<int64_t> arguments_;                 // The slots whose addresses the next call takes.
+  bool reducing_ = false;                          // This block has read the reduction table.
 };
 
 }  // namespace

@@ -13,10 +13,12 @@ struct PtxUse {
   size_t slot = 0;
   SlotUse use = SlotUse::fixed_offsets;
   bool is_load = false;
+  Name callee;
 };
 
 // The slots of a function's `__local_depot`, without their source lines.
 struct PtxFrame {
+  int64_t bytes = 0;
   std::vector<Slot> slots;
   std::multimap<int, PtxUse> uses;  // By line of PTX.
   std::set<int> call_lines;         // With those that pass the arguments.

@@ -15,6 +15,13 @@ std::string_view declared_function(std::string_view line) {
   return line.substr(line.find_last_of(" \t)") + 1);
 }
 
+// What is listed in ".global .align 8 .u64 _ZTV4Disc[3] = {0, 0, _ZN4Disc4areaEi};"
+std::vector<std::string_view> vtable_entries(std::string_view line) {
+  if (!line.starts_with('.') || !line.ends_with("};") || !contains(line, ".u64 _ZTV")) return {};
+  line.remove_suffix(2);
+  return split(line.substr(line.find('{') + 1), ',');
+}
+
 void add_word(PtxStatement& statement, std::string_view word, int line) {
   if (word.empty() || word.starts_with('@')) return;
   if (statement.operation.empty()) {
@@ -31,6 +38,7 @@ void add_word(PtxStatement& statement, std::string_view word, int line) {
 PtxText::PtxText(Bytes section) : lines_(split(section, '\0')) {
   std::string_view function;
   for (size_t i = 0; i < lines_.size(); ++i) {
+    for (const std::string_view entry : vtable_entries(lines_[i])) vtable_entries_.insert(trimmed(entry));
     if (const std::string_view name = declared_function(lines_[i]); !name.empty()) function = name;
     if (function.empty() || !lines_[i].starts_with('{')) continue;
     bodies_.emplace(function, i);

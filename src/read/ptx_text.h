@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "support/bytes.h"
@@ -25,10 +26,12 @@ class PtxText {
 
   // Nothing where this unit does not define the function.
   std::optional<std::vector<PtxStatement>> body_of(std::string_view function) const;
+  bool in_vtable(std::string_view function) const { return vtable_entries_.contains(function); }
 
  private:
   std::vector<std::string_view> lines_;
   std::unordered_map<std::string_view, size_t> bodies_;  // The index of the line with the opening brace.
+  std::unordered_set<std::string_view> vtable_entries_;
 };
 
 }  // namespace kernfit

@@ -1,3 +1,7 @@
+#include <numeric>
+#include <span>
+#include <unordered_set>
+
 #include "render/explain_view.h"
 #include "support/format.h"
 #include "support/text.h"
@@ -28,11 +32,23 @@ std::string chain_text(const LineChain& chain) {
   return joined(steps, ", from ");
 }
 
+// "a -> b -> (9,000 more) -> z"
+template <class Describe>
+std::string arrows(const std::vector<const Function*>& path, Describe describe) {
+  constexpr size_t shown_at_each_end = 4;
+  std::vector<std::string> steps;
+  for (size_t i = 0; i < path.size(); ++i) {
+    if (i < shown_at_each_end || i + shown_at_each_end >= path.size()) {
+      steps.push_back(describe(*path[i]));
+    } else if (i == shown_at_each_end) {
+      steps.push_back(formatted("({} more)", grouped(std::ssize(path) - 2 * int64_t{shown_at_each_end})));
+    }
+  }
+  return joined(steps, " -> ");
+}
+
 std::string arrows(const std::vector<const Function*>& path) {
-  std::vector<std::string> names;
-  names.reserve(path.size());
-  for (const Function* function : path) names.push_back(function->name.brief());
-  return joined(names, " -> ");
+  return arrows(path, [](const Function& function) { return function.name.brief(); });
 }
 
 Fact register_fact(const Explanation& one) {
@@ -60,21 +76,20 @@ Fact register_fact(const Explanation& one) {
   return fact;
 }
 
-Fact stack_fact(const Explanation& one) {
+Fact stack_fact(const Explanation& one, size_t most_rows) {
   const Function& kernel = *one.row.function;
   Fact fact{"stack", {figure_cell(kernel.stack) + " bytes a thread"}};
   if (one.stack_path.size() > 1) {
-    std::vector<std::string> frames;
-    frames.reserve(one.stack_path.size());
-    for (const Function* function : one.stack_path)
-      frames.push_back(formatted("{} ({})", function->name.brief(), figure_cell(function->frame)));
-    append(fact.lines[0], ", the frames of {}", joined(frames, " -> "));
+    append(fact.lines[0], ", the frames of {}", arrows(one.stack_path, [](const Function& function) {
+             return formatted("{} ({})", function.name.brief(), figure_cell(function.frame));
+           }));
   }
   if (kernel.unbounded != Unbounded::no) {
     fact.tone = Tone::warning;
     fact.lines.push_back(formatted("it has no upper bound: {}", to_text(kernel.unbounded)));
   }
-  for (const Recursion& recursion : one.recursions) {
+  const size_t shown = std::min(one.recursions.size(), most_rows);
+  for (const Recursion& recursion : std::span(one.recursions).first(shown)) {
     std::string& line = fact.lines.emplace_back(arrows(recursion.cycle));
     if (recursion.bytes_per_level) append(line, " takes {} bytes a level", *recursion.bytes_per_level);
     if (recursion.levels_that_fit) {
@@ -82,6 +97,8 @@ Fact stack_fact(const Explanation& one) {
              counted(*recursion.levels_that_fit, "level"));
     }
   }
+  if (shown < one.recursions.size())
+    fact.lines.push_back("and " + counted(static_cast<int64_t>(one.recursions.size() - shown), "more cycle"));
   if (one.reservation && kernel.stack.value > 0) {
     fact.lines.push_back(formatted("for every thread that fits on the GPU, that is {} of device memory",
                                    binary_size(*one.reservation)));
@@ -102,7 +119,21 @@ std::string part_title(const StackPart& part) {
   }
 }
 
-Facts part_facts(const std::vector<StackPart>& parts) {
+// The largest `most`, in their order.
+std::vector<StackPart> largest(const std::vector<StackPart>& parts, size_t most) {
+  std::vector<size_t> order(parts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return parts[i].bytes; });
+  order.resize(std::min(order.size(), most));
+  std::ranges::sort(order);
+  std::vector<StackPart> kept;
+  kept.reserve(order.size());
+  for (const size_t i : order) kept.push_back(parts[i]);
+  return kept;
+}
+
+Facts part_facts(const std::vector<StackPart>& all, size_t most_rows) {
+  const std::vector<StackPart> parts = largest(all, most_rows);
   Facts facts;
   std::vector<std::string> remedies;
   for (const StackPart& part : parts) {
@@ -117,9 +148,21 @@ Facts part_facts(const std::vector<StackPart>& parts) {
       fact.lines.push_back(formatted("{}, at {}", part.reason, chain_text(part.cause)));
     }
     if (!part.cause_text.empty()) fact.lines.push_back("| " + elided(part.cause_text, longest_source_line));
+    std::vector<std::string> others;
+    for (const Variable& other : part.shared_with)
+      others.push_back(formatted("{} ({})", other.name, place_text(other.file, other.line)));
+    if (!others.empty()) fact.lines.push_back("at other times the same bytes hold " + listed(others));
     if (part.remedy.empty() || std::ranges::count(remedies, part.remedy) != 0) continue;
     remedies.push_back(part.remedy);
     fact.lines.push_back("remedy: " + part.remedy);
+  }
+  if (parts.size() < all.size()) {
+    int64_t rest = 0;
+    for (const StackPart& part : all) rest += part.bytes;
+    for (const StackPart& part : parts) rest -= part.bytes;
+    facts.push_back(
+        {grouped(rest) + " bytes",
+         {counted(std::ssize(all) - std::ssize(parts), "more part") + "; --all shows everything"}});
   }
   return facts;
 }
@@ -137,7 +180,10 @@ Table call_table(const std::vector<CallNode>& calls) {
   for (const CallNode& node : calls) {
     const Function& function = node.function == nullptr ? missing : *node.function;
     std::vector<std::string> inlined;
-    for (const Name name : node.inlined) add_once(inlined, name.brief(32));
+    std::unordered_set<std::string> seen;
+    for (const Name name : node.inlined) {
+      if (seen.insert(name.brief(32)).second) inlined.push_back(name.brief(32));
+    }
     std::vector<std::string> notes;
     if (!node.why_called.empty()) notes.push_back(node.why_called);
     if (node.called_despite_forceinline) notes.emplace_back("a call despite __forceinline__");
@@ -196,10 +242,10 @@ void add_kernel(Document& document, const Explanation& one, size_t most_rows) {
   const Row& row = one.row;
   document.emplace_back(Heading{formatted("{} on {}", row.function->name.brief(),
                                           row.gpu != nullptr ? row.gpu->title() : row.module().arch.name())});
-  document.emplace_back(Facts{register_fact(one), stack_fact(one)});
+  document.emplace_back(Facts{register_fact(one), stack_fact(one, most_rows)});
   if (!one.stack_parts.empty()) {
     document.emplace_back(Paragraph{"The stack holds:"});
-    document.emplace_back(part_facts(one.stack_parts));
+    document.emplace_back(part_facts(one.stack_parts, most_rows));
   }
   add_table(document, "Calls:", call_table(one.calls), most_rows);
   if (one.traffic && !one.traffic->empty()) {

@@ -17,17 +17,21 @@ void line_fields(const SourceLine& place, Record& record) {
   record.text("inlined", place.inlined.mangled());
 }
 
+void variable_fields(const Variable& variable, Record& record) {
+  record.text("variable", variable.name);
+  record.text("file", variable.file);
+  record.number("line", variable.name.empty() ? std::nullopt : std::optional(variable.line));
+}
+
 void part_fields(const StackPart& part, Record& record) {
   record.text("kind", to_text(part.kind));
   record.number("bytes", part.bytes);
   record.flag("estimated", part.estimated);
   record.text("function", part.function.mangled());
   record.text("frame_of", part.holder.mangled());
-  const Variable variable = part.variable.value_or(Variable());
-  record.text("variable", variable.name);
-  record.text("file", variable.file);
-  record.number("line", part.variable ? std::optional(variable.line) : std::nullopt);
+  variable_fields(part.variable.value_or(Variable()), record);
   record.texts("candidates", {part.candidates.begin(), part.candidates.end()});
+  record.each("shared_with", part.shared_with, variable_fields);
   record.text("reason", part.reason);
   record.each("cause", part.cause, line_fields);
   record.text("remedy", part.remedy);

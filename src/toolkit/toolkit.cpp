@@ -90,6 +90,22 @@ Words front_end_outputs(std::span<const Step> steps) {
   return files;
 }
 
+std::string device_prototypes(std::span<const Step> steps) {
+  std::string prototypes;
+  for (const Step& step : steps) {
+    const Words& words = step.process.words;
+    const auto option = std::ranges::find(words, "--gen_device_file_name");
+    const bool has_lines =
+        std::ranges::count(words, "-generate-line-info") + std::ranges::count(words, "-g") > 0;
+    if (step.stage != Stage::cicc || !has_lines || words.end() - option < 2) continue;
+    const std::string code = read_file_if_there(option[1]).value_or("");
+    for (const std::string_view line : split(code, '\n')) {
+      if (line.starts_with("___device__(") && line.ends_with(");")) append(prototypes, "{}\n", line);
+    }
+  }
+  return prototypes;
+}
+
 }  // namespace
 
 std::string Toolkit::cached(const Words& key, const Make& make) {
@@ -107,7 +123,7 @@ std::string Toolkit::cached(const Words& key, const Make& make) {
   }
 }
 
-// Returns the user's own files.
+// Returns the user's own files, packed, and the prototypes.
 Words Toolkit::run_front_end(const Unit& unit, const Overlay& overlay, std::span<const Step> steps,
                              const ScratchFolder& scratch, Dependencies& dependencies) {
   Words key = surroundings_key(unit);
@@ -117,16 +133,17 @@ Words Toolkit::run_front_end(const Unit& unit, const Overlay& overlay, std::span
   }
   const Words outputs = front_end_outputs(steps);
   const auto list = [](const auto& paths) { return packed({paths.begin(), paths.end()}); };
-  Words own;
+  Words found;
   const std::optional<Words> earlier = memo_.recall_or(key, [&] {
     run_preprocessor(runner_, steps, overlay, scratch);
     run_stage(runner_, steps, Stage::cicc);
-    own = add_dependencies(steps, dependencies);
-    Words fields{list(own), list(dependencies.tools), list(dependencies.files), list(dependencies.folders)};
+    found = {packed(add_dependencies(steps, dependencies)), device_prototypes(steps)};
+    Words fields{packed(found), list(dependencies.tools), list(dependencies.files),
+                 list(dependencies.folders)};
     if (memo_.enabled()) std::ranges::transform(outputs, std::back_inserter(fields), read_file);
     return fields;
   });
-  if (!earlier) return own;
+  if (!earlier) return found;
   auto field = earlier->begin() + 1;
   for (auto* paths : {&dependencies.tools, &dependencies.files, &dependencies.folders})
     std::ranges::move(unpacked(*field++), std::inserter(*paths, paths->end()));
@@ -160,15 +177,18 @@ Words Toolkit::run_ptxas(std::span<const Step> steps, const ScratchFolder& scrat
 }
 
 Compiled Toolkit::compile(const Unit& unit, const Overlay& overlay) {
-  Words fields = unpacked(cached(
-      unit_key("device code", unit, overlay), [&](const ScratchFolder& scratch, Dependencies& dependencies) {
+  Words fields =
+      unpacked(cached(unit_key("device code and prototypes", unit, overlay), [&](const ScratchFolder& scratch,
+                                                                                 Dependencies& dependencies) {
         const std::vector<Step> steps = compile_steps(runner_, unit, scratch);
-        const Words own_files = run_front_end(unit, overlay, steps, scratch, dependencies);
+        const Words found = run_front_end(unit, overlay, steps, scratch, dependencies);
         const Words logs = run_ptxas(steps, scratch);
         run_stage(runner_, steps, Stage::fatbinary);
-        return packed({read_file(steps.back().output()), packed(logs), packed(own_files)});
+        return packed({read_file(steps.back().output()), packed(logs), found.at(0), found.at(1)});
       }));
-  Compiled compiled{.fatbin = std::move(fields.at(0)), .own_files = unpacked(fields.at(2))};
+  Compiled compiled{.fatbin = std::move(fields.at(0)),
+                    .own_files = unpacked(fields.at(2)),
+                    .prototypes = std::move(fields.at(3))};
   const Words logs = unpacked(fields[1]);
   for (size_t i = 0; i + 1 < logs.size(); i += 2) {
     if (!logs[i].empty()) compiled.logs[logs[i]] += logs[i + 1];

@@ -13,6 +13,8 @@ struct Compiled {
   std::string fatbin;  // What the unit's object file would hold.
   PtxasLogs logs;
   Words own_files;  // Its source and headers as it names them, without the system's and the toolkit's.
+  // Of its device functions, as the front end writes them. Only a build with line information keeps them.
+  std::string prototypes;
 };
 
 // Compiles, links and assembles through the cache. Each call may run on any thread, and throws with the

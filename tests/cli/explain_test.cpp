@@ -16,6 +16,7 @@ using testing::IsSupersetOf;
 using testing::Not;
 
 const std::string causes = "@tests/cases/explain/causes.cu ";
+const std::string names = "@tests/cases/explain/names.cu ";
 const std::string calls = "@tests/cases/explain/calls.cu ";
 
 class Explain : public Workshop {
@@ -53,6 +54,14 @@ class Explain : public Workshop {
     return items;
   }
 
+  static int64_t spill_stores(const Object& kernel) {
+    int64_t stores = 0;
+    for (const std::string& line : values(kernel, "local_traffic", {"kind", "store_bytes"})) {
+      if (std::string_view rest = line; consume(rest, "spill ")) stores += *to_integer(rest);
+    }
+    return stores;
+  }
+
   static Words parts(const Object& kernel) {
     return values(kernel, "stack_parts", {"kind", "bytes", "estimated", "variable", "line"});
   }
@@ -71,9 +80,40 @@ TEST_F(Explain, NamesEachVariableAndItsCauseFromSources) {
   }
 }
 
-TEST_F(Explain, ASlotThatTheMathLibrarySharesSaysSo) {
-  EXPECT_THAT(values(explained(causes + "-k mixed --gpu sm_120"), "stack_parts", {"kind", "bytes", "reason"}),
-              Contains(testing::MatchesRegex("library 28 .*other data may share these bytes")));
+TEST_F(Explain, ASlotThatTheMathLibrarySharesNamesTheVariable) {
+  EXPECT_THAT(kernfit("explain --no-live-registers " + causes + "-k mixed --gpu sm_120").out,
+              testing::ContainsRegex("28 bytes +library[^|]*same bytes hold inner .causes.cu:6"));
+}
+
+TEST_F(Explain, PrefersACalleesOwnVariableToTheOneItIsCalledWith) {
+  EXPECT_THAT(values(explained(names + "-k bounce --gpu sm_86"), "stack_parts", {"variable", "bytes"}),
+              testing::UnorderedElementsAre("current 24", "next 24"));
+}
+
+TEST_F(Explain, NamesAnArrayThatIsOnlyUsedThroughPointersByElimination) {
+  EXPECT_THAT(values(explained(names + "-k solve --gpu sm_86"), "stack_parts", {"variable", "bytes"}),
+              testing::UnorderedElementsAre("given 64", "solved 64"));
+}
+
+TEST_F(Explain, NamesAllThatTakeTurnsInASlot) {
+  const Object kernel = explained(names + "-k turns --gpu sm_86");
+  EXPECT_THAT(values(kernel, "stack_parts", {"variable", "bytes", "cause", "shared_with"}),
+              ElementsAre("late 192 @40 @49 @31 @43"));
+}
+
+TEST_F(Explain, TheRemedyFitsTheVariable) {
+  EXPECT_THAT(values(explained(names + "-k remedies --gpu sm_86"), "stack_parts", {"variable", "remedy"}),
+              IsSupersetOf({testing::MatchesRegex("weights .*static const"),
+                            testing::MatchesRegex("state one indexed member.*"),
+                            testing::MatchesRegex("window .*unrolling.*")}));
+}
+
+TEST_F(Explain, NamesTheVariablesOfALinkTimeOptimisedBuild) {
+  const Ran ran =
+      run({KERNFIT_PROGRAM, "explain", project_file("examples/local_table.cu"), "--no-live-registers",
+           "--nvcc-flags=-DHELPER= -rdc=true -gencode=arch=compute_86,code=lto_86"});
+  EXPECT_THAT(ran.out, HasSubstr("table, declared at local_table.cu:4"));
+  EXPECT_EQ(ran.err, "");
 }
 
 TEST_F(Explain, TellsArraysOfOneSizeApartAndCountsLoops) {
@@ -87,12 +127,8 @@ TEST_F(Explain, TellsArraysOfOneSizeApartAndCountsLoops) {
 TEST_F(Explain, SpillTrafficSumsToTheReportedSpills) {
   const Object kernel = explained(causes + "-k crowded --gpu sm_86");
   EXPECT_THAT(parts(kernel), Contains("variable 48 lookup 33"));
-  int64_t stores = 0;
-  for (const std::string& line : values(kernel, "local_traffic", {"kind", "store_bytes"})) {
-    if (std::string_view rest = line; consume(rest, "spill ")) stores += *to_integer(rest);
-  }
-  EXPECT_GT(stores, 0);
-  EXPECT_EQ(kernel.getInteger("spill_stores"), stores);
+  EXPECT_GT(spill_stores(kernel), 0);
+  EXPECT_EQ(kernel.getInteger("spill_stores"), spill_stores(kernel));
 }
 
 TEST_F(Explain, CodeWithoutSpillMarksGivesAMarkedEstimate) {
@@ -101,6 +137,7 @@ TEST_F(Explain, CodeWithoutSpillMarksGivesAMarkedEstimate) {
   tool("ptxas-12.1 -arch=sm_86 -lineinfo old.ptx -o old.cubin");
   EXPECT_THAT(values(explained("old.cubin -k crowded"), "stack_parts", {"kind", "estimated"}),
               IsSupersetOf({"spill estimated", "variable"}));
+  EXPECT_THAT(kernfit("explain old.cubin -k crowded --no-live-registers").out, HasSubstr("~ are estimates"));
   EXPECT_THAT(values(explained("old.cubin -k twins"), "stack_parts", {"kind", "bytes"}),
               ElementsAre("variable 80", "variable 80"));
 }
@@ -127,8 +164,9 @@ exec ptxas-12.1 "$@"
     EXPECT_THAT(log,
                 HasSubstr(formatted(" {} bytes spill stores, {} bytes spill loads",
                                     *kernel.getInteger("spill_stores"), *kernel.getInteger("spill_loads"))));
-    // The figures count instructions, so the size of the slots stays an estimate.
-    EXPECT_THAT(values(kernel, "stack_parts", {"kind", "estimated"}), Contains("spill estimated"));
+    EXPECT_THAT(values(kernel, "stack_parts", {"kind", "estimated"}), IsSupersetOf({"spill", "variable"}));
+    EXPECT_THAT(values(kernel, "stack_parts", {"reason"}), Not(Contains(HasSubstr("not attributed"))));
+    EXPECT_EQ(kernel.getInteger("spill_stores"), spill_stores(kernel));
   }
 }
 
@@ -178,6 +216,21 @@ TEST_F(Explain, SaysVirtualOnlyOfWhatAVtableHolds) {
               Contains("_ZN4Disc4areaEi may be called as a virtual function"));
   EXPECT_THAT(values(explained(linked + "forced"), "call_tree", {"name", "why_called"}),
               Contains("_Z4cubei may be called through a pointer"));
+}
+
+TEST_F(Explain, SeesVirtualCallsInAWholeProgramBuild) {
+  EXPECT_THAT(values(explained(calls + "--gpu sm_86 -k measure"), "call_tree", {"name", "why_called"}),
+              IsSupersetOf({"_ZN4Disc4areaEi may be called as a virtual function",
+                            "_Z4cubei may be called through a pointer"}));
+}
+
+TEST_F(Explain, SeesKeywordsWhereverTheyAreWritten) {
+  const std::string hidden = "@tests/cases/explain/keywords.cu --gpu sm_86";
+  EXPECT_THAT(
+      values(explained(hidden), "call_tree", {"name", "why_called", "called_despite_forceinline"}),
+      IsSupersetOf({"_Z8by_macroi __noinline__", "_Z10line_abovei __noinline__", "declared __noinline__",
+                    "_Z6choosei __noinline__", "_Z7descendi recursive called_despite_forceinline",
+                    "_Z8variadiciz the compiler's choice"}));
 }
 
 // Each console block of the page is a command, and then all that it prints.
