@@ -29,3 +29,9 @@ target_link_libraries(llvm_parts INTERFACE ${llvm_archives} compression Threads:
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+
+# Both are used as headers alone; toml++'s own CMake package would link its shared library.
+find_path(RAPIDJSON_HEADERS rapidjson/reader.h REQUIRED)
+find_path(TOML_HEADERS toml++/toml.h REQUIRED)
+add_library(text_formats INTERFACE)
+target_include_directories(text_formats SYSTEM INTERFACE ${RAPIDJSON_HEADERS} ${TOML_HEADERS})

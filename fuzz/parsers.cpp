@@ -37,7 +37,7 @@ void report_and_check(Program& program) {
   link(program);
   const Report report = make_report(program, {});
   render(report_records(report), report_document(report, rows_shown));
-  const Check check = check_given_or_recorded(program, {}, {.block = {1024}}, true);
+  const Check check = check_program(program, {}, {{.block = {1024}}, true});
   render(check_records(check), check_document(check, rows_shown));
 }
 

@@ -4,7 +4,8 @@ set -euo pipefail
 
 case "$1" in
   build) packages=(cmake ninja-build g++ clang-19 lld-19 llvm-19-dev libcli11-dev libfmt-dev libzstd-dev
-                   liblz4-dev zlib1g-dev libre2-dev libarchive-dev nettle-dev liblzma-dev libbz2-dev) ;;
+                   liblz4-dev zlib1g-dev libre2-dev libarchive-dev nettle-dev liblzma-dev libbz2-dev
+                   rapidjson-dev libtomlplusplus-dev) ;;
   test) packages=(libgtest-dev libgmock-dev librapidcheck-dev time python3-venv git chromium
                   fonts-dejavu-core cmark-gfm zsh fish jq yq ccache dpkg-dev file) ;;
   sanitizers) packages=(libclang-rt-19-dev) ;;

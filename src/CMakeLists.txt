@@ -9,7 +9,7 @@ endfunction()
 
 layer(support PRIVATE llvm_parts fmt::fmt-header-only)
 layer(model PUBLIC kernfit_support)
-layer(read PUBLIC kernfit_model PRIVATE llvm_parts compression regex)
+layer(read PUBLIC kernfit_model PRIVATE llvm_parts compression regex text_formats)
 layer(analyze PUBLIC kernfit_model)
 layer(toolkit PUBLIC kernfit_model PRIVATE llvm_parts)
 layer(load PUBLIC kernfit_read kernfit_toolkit PRIVATE llvm_parts archives)

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <set>
+#include <utility>
 
+#include "analyze/policy.h"
 #include "analyze/report.h"
 #include "analyze/report_findings.h"
 #include "analyze/verdict.h"
@@ -16,17 +17,10 @@ namespace {
 
 // Code whose kernels could not be listed keeps a check of every kernel from passing.
 std::optional<Finding> describe_unjudged(const Program& program) {
-  std::set<uint64_t> read_bundles;
-  std::set<std::string_view> linked_files;
-  for (const Module& module : program.modules) {
-    read_bundles.insert(module.place.bundle);
-    if (module.linkage != Linkage::relocatable) linked_files.insert(module.place.file);
-  }
+  const std::vector<bool> alone = unread_alone(program);
   std::set<std::string> inputs;
-  for (const UnreadCode& code : program.unread) {
-    const bool linked_since = code.relocatable && linked_files.contains(code.place.file);
-    if (!read_bundles.contains(code.place.bundle) && !linked_since && code.kind != CodeKind::cubin)
-      inputs.insert(code.place.input);
+  for (size_t i = 0; i < alone.size(); ++i) {
+    if (alone[i]) inputs.insert(program.unread[i].place.input);
   }
   if (inputs.empty()) return std::nullopt;
   return Finding{
@@ -36,70 +30,106 @@ std::optional<Finding> describe_unjudged(const Program& program) {
       .next_step = "Check the linked program. For PTX, give --gpu, with ptxas on PATH."};
 }
 
-Launch amended(Launch recorded, const Launch& given, bool has_block) {
-  if (has_block) recorded.block = given.block;
-  if (given.grid) recorded.grid = given.grid;
-  if (given.cluster) recorded.cluster = given.cluster;
-  if (given.dynamic_shared != 0) recorded.dynamic_shared = given.dynamic_shared;
-  recorded.cooperative |= given.cooperative;
-  recorded.non_portable_cluster |= given.non_portable_cluster;
-  return recorded;
+Launch amended(Launch launch, const GivenLaunch& given) {
+  if (given.has_block) launch.block = given.launch.block;
+  if (given.launch.grid) launch.grid = given.launch.grid;
+  if (given.launch.cluster) launch.cluster = given.launch.cluster;
+  if (given.has_shared) launch.dynamic_shared = given.launch.dynamic_shared;
+  launch.opt_in |= given.launch.opt_in;
+  launch.cooperative |= given.launch.cooperative;
+  launch.non_portable_cluster |= given.launch.non_portable_cluster;
+  return launch;
 }
 
-Finding describe_unknown_launches(const std::map<std::string_view, Name>& kernels) {
-  Finding finding{.code = "no_launch",
-                  .next_step = "Give --block, with --kernel to choose the kernels that it is for."};
+Policy policy_with(const GivenLaunch& given, const Rules& rules, const Function& kernel, const Gpu* gpu) {
+  Policy policy = policy_for(rules, kernel, gpu);
+  if (given.has_block) policy.launches = {kernel.module->jit_launch.value_or(given.launch)};
+  for (Launch& launch : policy.launches) launch = amended(launch, given);
+  return policy;
+}
+
+void judge_budgets(Verdict& verdict, const Amounts& budget) {
+  if (std::ranges::none_of(budget, &std::optional<int64_t>::has_value)) return;
+  const PerMeasure<Figure> figures = measure(verdict.row);
+  const bool is_final = verdict.row.function->finality == Finality::final;
+  for (const MeasureInfo& each : measures) {
+    if (budget[each.measure])
+      add_limit(verdict, judge_budget(each.measure, figures[each.measure], *budget[each.measure], is_final));
+  }
+}
+
+// A kernel with no launch has a verdict only where it does not pass its budgets.
+std::vector<Verdict> judge_row(const Row& row, const Policy& policy) {
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(policy.launches.size());
+  for (const Launch& launch : policy.launches)
+    judge_budgets(verdicts.emplace_back(judge(row, launch)), policy.budget);
+  if (!verdicts.empty()) return verdicts;
+  Verdict verdict{.row = row, .register_path = {row.function->name}, .has_launch = false};
+  judge_budgets(verdict, policy.budget);
+  if (verdict.outcome != Outcome::ok) verdicts.push_back(std::move(verdict));
+  return verdicts;
+}
+
+// A program need not launch all its kernels, so those that a recording lacks are no cause for doubt.
+Finding describe_unlaunched(const std::map<std::string_view, Name>& kernels, const Rules& rules) {
+  const bool recorded = !rules.recorded.empty();
+  Finding finding{.code = recorded ? "not_launched" : "no_launch",
+                  .severity = recorded ? Severity::note : Severity::warning};
   std::vector<std::string> names;
   for (const auto& [mangled, name] : kernels) {
     finding.functions.push_back(name);
     names.emplace_back(name.brief());
   }
-  finding.message = formatted("Not judged, as the input records no launch: {} ({}).",
+  const char* reason = "the input records no launch";
+  finding.next_step = "Give --block, with --kernel to choose the kernels that it is for.";
+  if (!rules.path.empty()) {
+    reason = "no rule gives their launch";
+    finding.next_step = formatted("In {}, give each a block, or give one in [defaults].", rules.path);
+  }
+  if (recorded) {
+    reason = "the recorded run did not launch them";
+    finding.next_step.clear();
+  }
+  finding.message = formatted("Not judged, as {}: {} ({}).", reason,
                               counted(static_cast<int64_t>(names.size()), "kernel"), listed(names));
   return finding;
 }
 
 }  // namespace
 
-void sort_verdicts(std::vector<Verdict>& verdicts) {
-  std::ranges::stable_sort(verdicts, {}, &Verdict::outcome);
-}
-
-Check check_launches(const Program& program, const Scope& scope, const LaunchesOf& launches_of) {
+Check check_program(const Program& program, const Scope& scope, const GivenLaunch& given,
+                    const Rules& rules) {
   Selection selection = select(program, scope);
   std::erase_if(selection.rows, [](const Row& row) { return !row.function->is_kernel(); });
   sort_rows(selection.rows, SortKey::name);
   std::vector<std::vector<Verdict>> verdicts(selection.rows.size());
   parallel_for_small(verdicts.size(), [&](size_t i) {
-    for (const Launch& launch : launches_of(*selection.rows[i].function))
-      verdicts[i].push_back(judge(selection.rows[i], launch));
+    const Row& row = selection.rows[i];
+    verdicts[i] = judge_row(row, policy_with(given, rules, *row.function, row.gpu));
   });
   Check check{.findings = program.findings, .errors = program.errors};
   check.verdicts.reserve(verdicts.size());
-  for (std::vector<Verdict>& some : verdicts) std::ranges::move(some, std::back_inserter(check.verdicts));
+  std::map<std::string_view, Name> unlaunched;
+  for (size_t i = 0; i < verdicts.size(); ++i) {
+    const Name name = selection.rows[i].function->name;
+    if (verdicts[i].empty() || !verdicts[i].front().has_launch) unlaunched.emplace(name.mangled(), name);
+    std::ranges::move(std::exchange(verdicts[i], {}), std::back_inserter(check.verdicts));
+  }
   for (const MissingCode& code : selection.missing) {
-    for (const Launch& launch : launches_of(*code.kernel)) check.verdicts.push_back(judge(code, launch));
+    const std::vector<Launch> launches = policy_with(given, rules, *code.kernel, code.gpu).launches;
+    for (const Launch& launch : launches) check.verdicts.push_back(judge(code, launch));
+    if (!launches.empty()) continue;
+    unlaunched.emplace(code.kernel->name.mangled(), code.kernel->name);
+    if (!rules.path.empty() && rules.recorded.empty())
+      check.verdicts.emplace_back(judge(code, Launch())).has_launch = false;
   }
-  sort_verdicts(check.verdicts);
-  if (scope.kernels.empty()) {
-    if (std::optional<Finding> finding = describe_unjudged(program))
-      check.findings.push_back(std::move(*finding));
+  std::ranges::stable_sort(check.verdicts, {}, &Verdict::outcome);
+  if (!unlaunched.empty()) check.findings.push_back(describe_unlaunched(unlaunched, rules));
+  if (!scope.kernels.empty()) return check;
+  for (const auto& finding : {describe_unjudged(program), describe_absent_launches(rules, program)}) {
+    if (finding) check.findings.push_back(*finding);
   }
-  return check;
-}
-
-Check check_given_or_recorded(const Program& program, const Scope& scope, const Launch& given,
-                              bool has_block) {
-  std::mutex mutex;
-  std::map<std::string_view, Name> without_launch;
-  Check check = check_launches(program, scope, [&](const Function& kernel) -> std::vector<Launch> {
-    if (kernel.module->jit_launch) return {amended(*kernel.module->jit_launch, given, has_block)};
-    if (has_block) return {given};
-    const std::scoped_lock lock(mutex);
-    without_launch.emplace(kernel.name.mangled(), kernel.name);
-    return {};
-  });
-  if (!without_launch.empty()) check.findings.push_back(describe_unknown_launches(without_launch));
   return check;
 }
 

@@ -80,7 +80,7 @@ std::string architectures_of(const Program& program) {
 }
 
 void describe_coverage(const Program& before, const Program& after, const std::vector<RowPair>& pairs,
-                       Diff& diff) {
+                       const Gate& gate, Diff& diff) {
   int64_t paired = 0;
   int64_t unsettled = 0;
   for (const RowPair pair : pairs) {
@@ -92,6 +92,7 @@ void describe_coverage(const Program& before, const Program& after, const std::v
   if (paired == 0) {
     diff.findings.push_back(
         {.code = "nothing_compared",
+         .severity = gate.incomparable ? Severity::error : Severity::warning,
          .message = formatted("No kernel is in both inputs for one GPU, so nothing was compared. The old has "
                               "code for {}, and the new for {}.",
                               architectures_of(before), architectures_of(after)),
@@ -148,7 +149,7 @@ Diff diff_builds(const Program& before, const Program& after, const Scope& scope
   Diff diff{.unchanged = static_cast<int64_t>(std::erase(kernels, nullptr)), .findings = after.findings};
   judge_lost_code(kernels, sides[1].missing, rules.gate);
   diff.kernels = worst_first(kernels);
-  describe_coverage(before, after, pairs, diff);
+  describe_coverage(before, after, pairs, rules.gate, diff);
   if (scope.kernels.empty()) {
     if (std::optional<Finding> absent = describe_absent_launches(rules, after))
       diff.findings.push_back(std::move(*absent));

@@ -26,6 +26,17 @@ bool applies_to(const KernelRule& rule, const Gpu* gpu) {
          });
 }
 
+void add_recorded(const RecordedLaunches& recorded, Name kernel, Policy& policy) {
+  const auto found = recorded.find(kernel.stable());
+  if (found == recorded.end()) return;
+  const std::string_view own = kernel.unit();
+  // Two files may each have a private kernel of this name. If none is this one's file, it was renamed.
+  const bool file_known = std::ranges::count(found->second, own, &SavedLaunch::unit) != 0;
+  for (const auto& [unit, launch] : found->second) {
+    if (!file_known || unit == own) policy.launches.push_back(launch);
+  }
+}
+
 // Of the kernel and all that it can call.
 Figure total(const std::vector<const Function*>& functions, Figure Function::* member) {
   Figure sum{0, (functions.front()->*member).certainty};
@@ -60,10 +71,9 @@ Policy policy_for(const Rules& rules, const Function& kernel, const Gpu* gpu) {
     adopt(policy.budget, rule.budget);
     adopt(policy.allowance, rule.allowance);
   }
-  if (!rules.recorded.empty()) {
-    if (const auto found = rules.recorded.find(kernel.name.stable()); found != rules.recorded.end())
-      std::ranges::copy(found->second, std::back_inserter(policy.launches));
-  }
+  // A JIT cache has many kernels of one name, and knows the launch of each.
+  if (!rules.recorded.empty() && !kernel.module->jit_launch)
+    add_recorded(rules.recorded, kernel.name, policy);
   if (policy.launches.empty() && kernel.module->jit_launch) policy.launches = {*kernel.module->jit_launch};
   if (policy.launches.empty() && rules.defaults.launch) policy.launches = {*rules.defaults.launch};
   std::ranges::sort(policy.launches);
@@ -106,12 +116,13 @@ Limit judge_budget(Measure which, Figure figure, int64_t budget, bool is_final) 
 
 void require_rule_matches(const Rules& rules, const std::vector<const Program*>& programs) {
   for (const KernelRule& rule : rules.kernels) {
-    for (const Pattern& pattern : rule.patterns) {
+    for (size_t i = 0; i < rule.patterns.size(); ++i) {
+      const Pattern& pattern = rule.patterns[i];
       const auto has_match = [&](const Program* program) {
         return unmatched_pattern(*program, {pattern}) == nullptr;
       };
       if (rule.optional || std::ranges::any_of(programs, has_match)) continue;
-      at_place([&] { return formatted("{}:{}", rules.path, rule.line); },
+      at_place([&] { return formatted("{}:{}", rules.path, rule.lines[i]); },
                [&] { require_matches(*programs.back(), {pattern}); });
     }
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <tuple>
 
+#include "analyze/copies.h"
 #include "analyze/report_findings.h"
 #include "support/parallel.h"
 
@@ -57,8 +58,8 @@ void sort_rows(std::vector<Row>& rows, SortKey key) {
   std::vector<Name> row_names(rows.size() * 2);
   parallel_for_small(rows.size(), [&](size_t i) {
     entries[i] = {rank_of(rows[i], key), 0, rows[i].module().arch, 0, &rows[i]};
-    row_names[2 * i] = rows[i].function->name;
-    row_names[2 * i + 1] = rows[i].function->within;
+    row_names[2 * i] = rows[i].function->name.portable();  // So that a file's hash does not decide the order.
+    row_names[2 * i + 1] = rows[i].function->within.portable();
   });
   const std::vector<uint32_t> places = alphabetical_places(row_names);
   for (size_t i = 0; i < entries.size(); ++i) {
@@ -85,9 +86,15 @@ Report make_report(const Program& program, const Scope& scope, const ReportOptio
            (!options.only.empty() &&
             std::ranges::none_of(options.only, [&](Trouble trouble) { return has(row, trouble); }));
   });
-  sort_rows(selection.rows, options.sort);
+  Copies copies;
+  if (options.saved) {
+    sort_rows(selection.rows, SortKey::name);
+    copies = number_copies(selection.rows);
+  }
+  if (!options.saved || options.sort != SortKey::name) sort_rows(selection.rows, options.sort);
   std::vector<Finding> findings = find_problems(program, selection);
-  return {std::move(selection.rows), std::move(findings), &program};
+  const bool narrowed = !scope.gpus.empty() || !options.only.empty() || options.min_registers > 0;
+  return {std::move(selection.rows), std::move(findings), &program, narrowed, std::move(copies)};
 }
 
 }  // namespace kernfit

@@ -11,6 +11,7 @@ struct ReportOptions {
   SortKey sort = SortKey::worst;
   std::vector<Trouble> only;  // Keep the rows that have any of these.
   int64_t min_registers = 0;
+  bool saved = false;  // It is to be read back.
 };
 
 Report make_report(const Program& program, const Scope& scope, const ReportOptions& options = {});

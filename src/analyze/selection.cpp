@@ -39,6 +39,7 @@ std::vector<const Function*> named_functions(const Program& program, const Patte
 }
 
 bool can_load(const Gpu& gpu, const Module& module) {
+  if (module.saved_for.known()) return module.saved_for == gpu.arch();
   if (!module.arch.known()) return true;
   if (module.jit_launch || module.origin == Origin::assembled_ptx) return module.arch.sm == gpu.limits->sm;
   return runs_machine_code(gpu.arch(), module.arch);
@@ -122,8 +123,11 @@ Selection select(const Program& program, const Scope& scope) {
   if (scope.gpus.empty()) selection.rows.resize(functions.size());
   parallel_for_small(selection.rows.size(), [&](size_t i) {
     Row& row = selection.rows[i];
-    row = scope.gpus.empty() ? make_row(*functions[i], gpu_for(functions[i]->module->arch))
-                             : make_row(*row.function, row.gpu);
+    if (scope.gpus.empty()) {
+      const Module& module = *functions[i]->module;
+      row = {functions[i], gpu_for(module.saved_for.known() ? module.saved_for : module.arch)};
+    }
+    row = make_row(*row.function, row.gpu);
   });
   return selection;
 }

@@ -144,6 +144,9 @@ Verdict judge(const MissingCode& code, const Launch& launch) {
                              launch.dynamic_shared > most ? ": it is likely to fail" : "")};
     limit.next_step =
         launch.dynamic_shared > most ? "Smaller tiles or fewer stages take less shared memory." : "";
+  } else if (module.saved_for.known()) {
+    limit.lines = {"the saved report was narrowed, and leaves out the code for this GPU"};
+    limit.next_step = "Save it without --gpu, --only and --min-registers.";
   } else if (code.fallback != nullptr) {
     limit.lines = {
         formatted("its machine code is for {}; for this GPU there is only {}, whose figures are not known",

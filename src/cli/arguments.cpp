@@ -40,17 +40,16 @@ void declare_output(Options& options, Arguments& arguments) {
                   if (std::ranges::count(arguments.scope.gpus, gpu) == 0) arguments.scope.gpus.push_back(gpu);
                 });
   options.suggest(gpu_names());
-  options.choice<Format>("--format", "Output",
-                         {{"table", Format::table},
+  Choices<Format> formats{{"table", Format::table},
                           {"json", Format::json},
                           {"csv", Format::csv},
                           {"markdown", Format::markdown},
-                          {"html", Format::html}},
-                         [&](Format format) {
-                           arguments.format = format;
-                           if (format == Format::html && !arguments.rows_given)
-                             arguments.most_rows = all_rows;
-                         });
+                          {"html", Format::html}};
+  if (arguments.offers_sarif) formats.emplace_back("sarif", Format::sarif);
+  options.choice<Format>("--format", "Output", formats, [&](Format format) {
+    arguments.format = format;
+    if (format == Format::html && !arguments.rows_given) arguments.most_rows = all_rows;
+  });
   options.value("-o,--output", "FILE", "Write the result to this file",
                 [&](const std::string& path) { arguments.output = path; });
 }
@@ -69,8 +68,9 @@ void declare_rows(Options& options, Arguments& arguments) {
 }
 
 void declare_inputs(Options& options, Arguments& arguments) {
-  options.positional("input", "Binaries, archives, folders, logs, .cu or .ptx files; - is standard input",
-                     arguments.inputs);
+  options.positional(
+      "input", "Binaries, archives, folders, logs, saved reports, .cu or .ptx files; - is standard input",
+      arguments.inputs);
   declare_sources(options, arguments.sources);
   options.value("-j,--jobs", "N", "Threads to use; by default one for each core",
                 [](const std::string& jobs) { set_thread_limit(parse_count(jobs)); });
@@ -88,7 +88,10 @@ void declare_launch(Options& options, Arguments& arguments) {
   options.value("--cluster", "X[,Y[,Z]]", "Blocks in a cluster",
                 [&](const std::string& shape) { launch.cluster = Dim3::parse(shape); });
   options.value("--shared", "BYTES", "Dynamic shared memory, such as 4096 or 64K",
-                [&](const std::string& size) { launch.dynamic_shared = parse_size(size); });
+                [&](const std::string& size) {
+                  launch.dynamic_shared = parse_size(size);
+                  arguments.shared_given = true;
+                });
   options.flag("--opt-in", "The program raises the kernel's limit on dynamic shared memory", launch.opt_in);
   options.flag("--cooperative", "The launch is cooperative", launch.cooperative);
   options.flag("--non-portable-cluster", "The program allows clusters of more than 8 blocks",

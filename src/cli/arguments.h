@@ -8,7 +8,7 @@
 
 namespace kernfit {
 
-enum class Format : uint8_t { table, json, csv, markdown, html };
+enum class Format : uint8_t { table, json, csv, markdown, html, sarif };
 
 inline constexpr size_t default_rows = 20;
 
@@ -18,11 +18,13 @@ struct Arguments {
   SourceOptions sources;
   Scope scope;
   Format format = Format::table;
+  bool offers_sarif = false;
   std::string output;
   size_t most_rows = default_rows;  // A page has room for every row, unless --top is given.
   bool rows_given = false;
   Launch launch;
   bool launch_given = false;
+  bool shared_given = false;
   std::vector<std::string> program;  // What follows "--", for the commands that start a program.
 };
 

@@ -118,6 +118,7 @@ void print_result(const Arguments& arguments, const RecordList& records,
         page.write(arguments.command, subject_of(arguments), sink);
         break;
       }
+      case Format::sarif:  // The commands that offer it write it themselves.
       case Format::table:
         sink(to_terminal(document(), writes_to_file(arguments) ? Terminal() : standard_output_terminal()));
         break;

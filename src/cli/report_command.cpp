@@ -29,8 +29,10 @@ class ReportCommand : public Command {
                             [&](Trouble trouble) { report_.only.push_back(trouble); });
     options.value("--min-registers", "N", "Keep the rows with at least this many",
                   [&](const std::string& count) { report_.min_registers = parse_count(count); });
+    options.flag("--portable", "In JSON, leave out folders and file hashes: for a baseline to commit",
+                 portable_);
     options.examples({"kernfit app", "kernfit report libfoo.so --gpu h100 --only spills",
-                      "kernfit report app --format json -o report.json"});
+                      "kernfit report app --format json --portable -o baseline.json"});
   }
 
   int run() override {
@@ -38,14 +40,17 @@ class ReportCommand : public Command {
     if (program == nullptr) return exit_error;
     // A saved report is compared with later ones, so its order must not depend on its figures.
     report_.sort = sort_.value_or(arguments.format == Format::json ? SortKey::name : SortKey::worst);
+    report_.saved = arguments.format == Format::json;
     const Report report = make_report(*program, arguments.scope, report_);
     print_result(
-        arguments, report_records(report), [&] { return report_document(report, arguments.most_rows); },
+        arguments, report_records(report, portable_),
+        [&] { return report_document(report, arguments.most_rows); },
         [&](Page& page) { report_page(page, report, arguments.most_rows, occupancy_curves()); });
     return program->errors.empty() ? exit_done : exit_error;
   }
 
   ReportOptions report_;
+  bool portable_ = false;
   std::optional<SortKey> sort_;
 };
 

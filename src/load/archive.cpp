@@ -61,7 +61,11 @@ class ArchiveLoader {
  private:
   // A member is a file in its own right: two libraries of one wheel are not linked with each other.
   Blob blob_of(const Member& member) const {
-    return {member.bytes(), {member.input, member.input}, nullptr, blob_.depth + 1};
+    return {member.bytes(),
+            {member.input, member.input},
+            nullptr,
+            blob_.depth + 1,
+            blob_.named && member.name.empty()};
   }
 
   std::optional<Member> take_member(Pass& pass) {

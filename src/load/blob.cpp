@@ -10,6 +10,7 @@
 #include "read/cubin_file.h"
 #include "read/fatbin.h"
 #include "read/log_lines.h"
+#include "read/saved_report.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -80,6 +81,10 @@ Program refuse_msvc_intermediate(const Blob& blob, const LoadOptions& /*options*
   return {};
 }
 
+Program load_saved_report(const Blob& blob, const LoadOptions& /*options*/) {
+  return read_saved_report(blob.bytes, blob.place.input, [&](Bytes part) { blob.release(part); });
+}
+
 // Searching every text member of an archive would mean inflating all its sources and headers.
 bool may_be_log(const Blob& blob) {
   if (!looks_like_text(blob.bytes)) return false;
@@ -98,6 +103,8 @@ Loader loader_for(const Blob& blob) {
   if (is_host_object(blob.bytes)) return load_host_object;
   if (is_msvc_intermediate(blob.bytes)) return refuse_msvc_intermediate;
   if (is_archive(blob.bytes)) return load_archive;
+  // A report that lies in a build folder would list each kernel a second time, with old figures.
+  if (is_saved_json(blob.bytes)) return blob.named ? Loader(load_saved_report) : nullptr;
   if (may_be_log(blob)) return [](const Blob& text, const LoadOptions&) { return load_log(text); };
   return nullptr;
 }
@@ -116,7 +123,7 @@ Program load_if_cuda(const Blob& blob, const LoadOptions& options) {
     try {
       return load_blob(blob, options).value_or(Program());
     } catch (const Error&) {
-      if (shows_signs_of_cuda(blob.bytes)) throw;
+      if (shows_signs_of_cuda(blob.bytes) || is_saved_json(blob.bytes)) throw;
       return Program();
     }
   });

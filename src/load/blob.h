@@ -10,7 +10,8 @@ struct Blob {
   Bytes bytes;
   Place place;
   const MappedFile* mapping = nullptr;
-  int depth = 0;  // How many archives it is inside.
+  int depth = 0;       // How many archives it is inside.
+  bool named = false;  // By the user, and not found in a folder or an archive.
 
   // Keeps resident memory small while a large file is read.
   void release(Bytes part) const {

@@ -67,7 +67,7 @@ Program load_input(const std::string& input, const LoadOptions& options) {
   std::error_code error;
   if (fs::is_directory(input, error)) return load_folder(input, options);
   const MappedFile file(input);
-  return load_named({file.bytes(), {input, input}, &file}, options);
+  return load_named({file.bytes(), {input, input}, &file, 0, true}, options);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <llvm/Support/Program.h>
 
 #include "read/log.h"
+#include "read/saved_report.h"
 #include "support/llvm_error.h"
 #include "support/text.h"
 
@@ -18,7 +19,7 @@ constexpr size_t piece_size = size_t{1} << 18;
 bool can_only_be_log(std::string_view head) {
   const std::string_view start = trimmed(head);
   return !head.empty() && looks_like_text(head) && !start.starts_with("!<") && !start.starts_with('{') &&
-         !start.starts_with("//") && !start.starts_with(".version");
+         !start.starts_with("//") && !start.starts_with(".version") && !is_saved_json(head);
 }
 
 std::optional<Program> load_arriving_log(Bytes head, const std::function<Bytes()>& next_piece,
@@ -54,8 +55,8 @@ Program load_standard_input(const std::function<Program(const Blob&)>& load_whol
   hold(std::max(log_head_size, telling_bytes));
   const Place place{"-", "-"};
   if (!can_only_be_log(held)) {
-    if (is_recognised({held, place})) hold(SIZE_MAX);  // What is not may have no end.
-    return load_whole({held, place});
+    if (is_recognised({held, place, nullptr, 0, true})) hold(SIZE_MAX);  // What is not may have no end.
+    return load_whole({held, place, nullptr, 0, true});
   }
   std::optional<Program> program = load_arriving_log(held, next_piece, place);
   if (!program) fail_without_figures();

@@ -35,11 +35,6 @@ constexpr std::string_view to_text(Status status) {
       [static_cast<size_t>(status)];
 }
 
-struct SourcePlace {
-  std::string file;
-  int line = 0;
-};
-
 // One kernel on one GPU.
 struct KernelDiff {
   Row before;  // Its function is null for an added kernel,

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <iterator>
+#include <set>
 
 namespace kernfit {
 namespace {
@@ -23,6 +24,22 @@ void Program::absorb(Program other) {
 
   move_to_end(findings, other.findings);
   move_to_end(errors, other.errors);
+}
+
+std::vector<bool> unread_alone(const Program& program) {
+  std::set<uint64_t> read_bundles;
+  std::set<std::string_view> linked_files;
+  for (const Module& module : program.modules) {
+    read_bundles.insert(module.place.bundle);
+    if (module.linkage != Linkage::relocatable) linked_files.insert(module.place.file);
+  }
+  std::vector<bool> alone;
+  for (const UnreadCode& code : program.unread) {
+    const bool linked_since = code.relocatable && linked_files.contains(code.place.file);
+    alone.push_back(code.kind != CodeKind::cubin && !code.accompanied && !linked_since &&
+                    !read_bundles.contains(code.place.bundle));
+  }
+  return alone;
 }
 
 uint64_t new_bundle() {

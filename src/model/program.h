@@ -15,10 +15,17 @@ enum class Origin : uint8_t {
   machine_code,
   assembled_ptx,  // Stands in for what the driver's JIT would make.
   log,
-
 };
 
+constexpr std::string_view to_text(Origin origin) {
+  return std::array{"machine_code", "assembled_ptx", "log"}[static_cast<size_t>(origin)];
+}
+
 enum class Linkage : uint8_t { unknown, relocatable, linked, whole_program };
+
+constexpr std::string_view to_text(Linkage linkage) {
+  return std::array{"", "relocatable", "linked", "whole_program"}[static_cast<size_t>(linkage)];
+}
 
 struct SharedVariable {
   Name name;
@@ -61,7 +68,7 @@ struct Module {
   bool has_lines = false;                    // Built with -lineinfo or -G.
   // From a saved report, so its figures are those after linking, and its calls have their targets.
   bool saved = false;
-  std::vector<Arch> saved_for;  // The GPUs to which that report was narrowed, if it was.
+  Arch saved_for;  // Where that report left rows out: the only GPU that is known to load this code.
 };
 
 enum class CodeKind : uint8_t { cubin, ptx, lto_ir, other };
@@ -76,7 +83,8 @@ struct UnreadCode {
   CodeKind kind = CodeKind::other;
   Arch arch;
   bool relocatable = false;
-  bool assembled = false;  // A module holds estimates made from it.
+  bool assembled = false;    // A module holds estimates made from it.
+  bool accompanied = false;  // A saved report says that its kernels are also there as machine code.
 };
 
 // Everything that the inputs hold. Linking stores pointers into it, so it moves but is never copied.
@@ -96,5 +104,8 @@ struct Program {
 };
 
 uint64_t new_bundle();
+
+// For each unread entry, whether it is PTX or LTO-IR whose kernels no module shows.
+std::vector<bool> unread_alone(const Program& program);
 
 }  // namespace kernfit

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "model/gpu.h"
@@ -59,10 +60,15 @@ struct Row {
   }
 };
 
+// The number of each function that is not the first of its name in its input.
+using Copies = std::unordered_map<const Function*, int>;
+
 struct Report {
   std::vector<Row> rows;
   std::vector<Finding> findings;
   const Program* program = nullptr;
+  bool narrowed = false;  // Some of a kernel's architectures may be left out.
+  Copies copies;          // Only for a report that is saved.
 };
 
 }  // namespace kernfit

@@ -25,17 +25,22 @@ struct Gate {
 };
 
 struct KernelRule {
-  Patterns patterns;  // None for the defaults.
-  int line = 0;
+  Patterns patterns;             // None for the defaults.
+  std::vector<int> lines;        // Of the patterns.
   bool optional = false;         // Its patterns may match nothing.
   std::vector<const Gpu*> gpus;  // None means all.
   std::optional<Launch> launch;
-  Amounts budget;
-  Amounts allowance;
+  Amounts budget{};
+  Amounts allowance{};
+};
+
+struct SavedLaunch {
+  std::string_view unit;  // Of a kernel that is private to its file.
+  Launch launch;
 };
 
 // By stable name.
-using RecordedLaunches = std::unordered_map<Name, std::vector<Launch>>;
+using RecordedLaunches = std::unordered_map<Name, std::vector<SavedLaunch>>;
 
 struct Rules {
   std::string path;  // Empty without a kernfit.toml.
@@ -43,6 +48,7 @@ struct Rules {
   Gate gate;
   KernelRule defaults;
   std::vector<KernelRule> kernels;
+  std::vector<std::string> launch_files;
   RecordedLaunches recorded;
 };
 

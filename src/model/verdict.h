@@ -43,6 +43,11 @@ struct Limit {
   std::string next_step;
 };
 
+struct SourcePlace {
+  std::string file;
+  int line = 0;
+};
+
 struct Verdict {
   Row row;
   Launch launch;
@@ -52,6 +57,8 @@ struct Verdict {
   std::optional<int> blocks_per_sm;
   std::vector<Limit> limits;
   std::vector<Name> register_path;
+  bool has_launch = true;  // If not, only its budgets and its code for the GPU were judged.
+  std::optional<SourcePlace> source;
 };
 
 struct Check {

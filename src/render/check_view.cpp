@@ -38,7 +38,7 @@ Table verdict_table(std::span<const Verdict> verdicts) {
                                 : verdict.headline;
     table.rows.push_back({{verdict.row.function->name.brief()},
                           {gpu_name(verdict)},
-                          {launch_text(verdict.launch)},
+                          {verdict.has_launch ? launch_text(verdict.launch) : ""},
                           {word_for(verdict.outcome), tone_of(verdict.outcome)},
                           block_cell(verdict.row),
                           {why},
@@ -125,7 +125,7 @@ void verdict_fields(const Verdict& verdict, Record& record) {
   record.number("max_threads", row.max_threads);
   record.number("max_threads_by_registers", row.max_threads_by_registers);
   record.texts("register_path", mangled_names(verdict.register_path));
-  launch_fields(verdict.launch, record);
+  launch_fields(verdict.launch, record, verdict.has_launch);
   record.each("limits", verdict.limits, [](const Limit& limit, Record& fields) {
     fields.text("name", limit.name);
     fields.text("verdict", to_text(limit.outcome));

@@ -180,12 +180,15 @@ Heading diff_heading(const Diff& diff) {
   };
   if (failing.size() == 1) return {failing.begin()->brief() + " regressed", Tone::bad};
   if (!failing.empty()) return {kernels(failing) + " regressed", Tone::bad};
-  if (diff.fails()) return {"The new build failed", Tone::bad};
+  const auto is_build_error = [](const Finding& finding) {
+    return finding.severity == Severity::error && finding.code != "nothing_compared";
+  };
+  if (std::ranges::any_of(diff.findings, is_build_error)) return {"The new build failed", Tone::bad};
+  if (std::ranges::count(diff.findings, "nothing_compared", &Finding::code) != 0)
+    return {"Nothing was compared", diff.fails() ? Tone::bad : Tone::warning};
   if (!incomparable.empty())
     return {formatted("No regression found, but {} cannot be compared", kernels(incomparable)),
             Tone::warning};
-  if (std::ranges::count(diff.findings, "nothing_compared", &Finding::code) != 0)
-    return {"Nothing was compared", Tone::warning};
   return {diff.kernels.empty() ? "No kernel changed" : "No kernel regressed", Tone::good};
 }
 

@@ -1,4 +1,7 @@
+#include <tuple>
+
 #include "model/figure_keys.h"
+#include "model/input_name.h"
 #include "render/report_view.h"
 
 namespace kernfit {
@@ -16,30 +19,22 @@ void bounds_fields(const Bounds& bounds, Record& record) {
               bounds.grid_counts_clusters ? "grid_of_clusters" : (bounds.needs_cluster ? "required" : ""));
 }
 
-void unread_fields(const UnreadCode& code, Record& record) {
-  record.text("input", code.place.input);
-  record.text("kind", to_text(code.kind));
-  record.text("arch", code.arch.name());
-}
+struct Spelling {
+  bool portable = false;
 
-}  // namespace
+  std::string_view operator()(Name name) const { return (portable ? name.portable() : name).mangled(); }
+  std::string_view operator()(std::string_view path) const { return portable ? without_folders(path) : path; }
+};
 
-std::vector<std::string_view> mangled_names(const std::vector<Name>& names) {
-  std::vector<std::string_view> mangled;
-  mangled.reserve(names.size());
-  for (const Name name : names) mangled.push_back(name.mangled());
-  return mangled;
-}
-
-void row_fields(const Row& row, Record& record) {
+void figure_fields(const Row& row, Spelling spell, Record& record) {
   const Function& function = *row.function;
   const Module& module = row.module();
-  record.text("name", function.name.mangled());
+  record.text("name", spell(function.name));
   record.text("demangled", function.name.demangled());
   record.text("kind", to_text(function.kind));
   record.text("arch", module.arch.name());
-  record.text("input", module.place.input);
-  record.text("within", function.within.mangled());
+  record.text("input", spell(module.place.input));
+  record.text("within", spell(function.within));
   record.flag("final", function.finality == Finality::unknown
                            ? std::nullopt
                            : std::optional(function.finality == Finality::final));
@@ -65,10 +60,87 @@ void row_fields(const Row& row, Record& record) {
   record.real("occupancy", row.occupancy ? std::optional(row.occupancy->fraction()) : std::nullopt);
   record.number("occupancy_block", row.occupancy ? std::optional(row.occupancy->block) : std::nullopt);
   record.text("limited_by", row.occupancy ? to_text(row.occupancy->limiter) : "");
-  record.each("calls", function.calls, [](const Call& call, Record& fields) {
-    fields.text("name", call.callee.mangled());
-    fields.text("kind", to_text(call.kind));
+}
+
+void call_fields(const Call& call, Spelling spell, Record& record) {
+  record.text("name", spell(call.callee));
+  record.text("kind", to_text(call.kind));
+}
+
+void copy_field(const Report& report, const Function& function, Record& record) {
+  if (const auto found = report.copies.find(&function); found != report.copies.end())
+    record.number("copy", found->second);
+}
+
+// With "from" and each call's "to", the report reads back as the program that it describes.
+void saved_row_fields(const Report& report, const Row& row, Spelling spell, Record& record) {
+  const Module& module = row.module();
+  figure_fields(row, spell, record);
+  record.each("calls", row.function->calls, [&](const Call& call, Record& fields) {
+    call_fields(call, spell, fields);
+    if (call.target == nullptr) return;
+    fields.record("to", [&](Record& to) {
+      const Module& there = *call.target->module;
+      if (!call.target->within.empty()) to.flag("embedded", true);
+      if (there.place.input != module.place.input) to.text("input", spell(there.place.input));
+      if (there.arch != module.arch) to.text("arch", there.arch.name());
+      copy_field(report, *call.target, to);
+    });
   });
+  record.record("from", [&](Record& from) {
+    from.text("origin", to_text(module.origin));
+    from.text("linkage", to_text(module.linkage));
+    if (module.place.file.empty()) {
+      from.flag("loose", true);
+    } else if (module.place.file != module.place.input) {
+      from.text("file", spell(module.place.file));
+    }
+    copy_field(report, *row.function, from);
+    if ((report.narrowed || module.saved_for.known()) && row.gpu != nullptr)
+      from.text("only_for", row.gpu->arch().name());
+    if (module.jit_launch)
+      from.record("launch", [&](Record& launch) { launch_fields(*module.jit_launch, launch); });
+  });
+}
+
+void unread_fields(const Program& program, Spelling spell, Record& record) {
+  const std::vector<bool> alone = unread_alone(program);
+  std::vector<std::tuple<std::string_view, CodeKind, Arch, bool, bool>> entries;
+  for (size_t i = 0; i < alone.size(); ++i) {
+    const UnreadCode& code = program.unread[i];
+    if (code.kind != CodeKind::cubin)
+      entries.emplace_back(spell(code.place.input), code.kind, code.arch, alone[i], code.assembled);
+  }
+  std::ranges::sort(entries);
+  record.each("without_machine_code", entries, [](const auto& entry, Record& fields) {
+    const auto& [input, kind, arch, is_alone, assembled] = entry;
+    fields.text("input", input);
+    fields.text("kind", to_text(kind));
+    fields.text("arch", arch.name());
+    fields.flag("alone", is_alone);
+    fields.flag("assembled", assembled);
+  });
+}
+
+void saved_finding_fields(const Program& program, Finding finding, Spelling spell, Record& record) {
+  for (Name& name : finding.functions) name = Name(spell(name));
+  finding_fields(finding, record);
+  record.flag("from_input", std::ranges::count(program.findings, finding.message, &Finding::message) != 0);
+}
+
+}  // namespace
+
+std::vector<std::string_view> mangled_names(const std::vector<Name>& names) {
+  std::vector<std::string_view> mangled;
+  mangled.reserve(names.size());
+  for (const Name name : names) mangled.push_back(name.mangled());
+  return mangled;
+}
+
+void row_fields(const Row& row, Record& record) {
+  figure_fields(row, {}, record);
+  record.each("calls", row.function->calls,
+              [](const Call& call, Record& fields) { call_fields(call, {}, fields); });
 }
 
 void finding_fields(const Finding& finding, Record& record) {
@@ -79,8 +151,8 @@ void finding_fields(const Finding& finding, Record& record) {
   record.texts("functions", mangled_names(finding.functions));
 }
 
-void launch_fields(const Launch& launch, Record& record) {
-  record.text("block", launch.block.text());
+void launch_fields(const Launch& launch, Record& record, bool known) {
+  record.text("block", known ? launch.block.text() : "");
   record.text("grid", shape_text(launch.grid));
   record.text("cluster", shape_text(launch.cluster));
   record.number("dynamic_shared", launch.dynamic_shared);
@@ -89,16 +161,17 @@ void launch_fields(const Launch& launch, Record& record) {
   record.flag("non_portable_cluster", launch.non_portable_cluster);
 }
 
-RecordList report_records(const Report& report) {
+RecordList report_records(const Report& report, bool portable) {
+  const Spelling spell{portable};
   return {"functions", report.rows.size(),
-          [&](size_t i, Record& record) { row_fields(report.rows[i], record); },
-          [&](Record& record) {
-            std::vector<UnreadCode> unread = report.program->unread;
-            std::erase_if(unread, [](const UnreadCode& code) { return code.kind == CodeKind::cubin; });
-            const std::vector<std::string>& errors = report.program->errors;
-            record.each("without_machine_code", unread, unread_fields);
-            record.each("findings", report.findings, finding_fields);
-            record.texts("errors", {errors.begin(), errors.end()});
+          [&, spell](size_t i, Record& record) { saved_row_fields(report, report.rows[i], spell, record); },
+          [&, spell](Record& record) {
+            const Program& program = *report.program;
+            unread_fields(program, spell, record);
+            record.each("findings", report.findings, [&](const Finding& finding, Record& fields) {
+              saved_finding_fields(program, finding, spell, fields);
+            });
+            record.texts("errors", {program.errors.begin(), program.errors.end()});
           }};
 }
 

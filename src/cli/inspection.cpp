@@ -1,0 +1,80 @@
+#include "cli/inspection.h"
+
+#include "analyze/explain.h"
+#include "analyze/link.h"
+#include "cli/io.h"
+#include "load/cubin_evidence.h"
+
+namespace kernfit {
+namespace {
+
+constexpr size_t most_kernels = 100;
+
+}  // namespace
+
+bool has_sources(const Arguments& arguments) {
+  return !arguments.sources.project.empty() ||
+         std::ranges::any_of(arguments.inputs,
+                             [](const std::string& input) { return input.ends_with(".cu"); });
+}
+
+Inspection::Inspection(Arguments arguments, const std::vector<const Row*>& rows)
+    : arguments_(std::move(arguments)), evidence_(std::make_unique<CubinEvidence>([this] {
+        return has_sources(arguments_) ? &reread(with_names_, "-G") : nullptr;
+      })) {
+  std::erase_if(arguments_.inputs, is_piped);
+  arguments_.scope.kernels.clear();
+  for (const Row* row : rows) {
+    if (names_.size() == most_kernels) break;
+    if (row->function == nullptr || std::ranges::count(names_, row->function->name) != 0) continue;
+    const std::string_view name = names_.emplace_back(row->function->name).mangled();
+    if (name.find_first_of("*?[") == std::string_view::npos)
+      arguments_.scope.kernels.emplace_back(std::string(name));
+  }
+}
+
+Inspection::~Inspection() = default;
+
+const Program& Inspection::reread(std::optional<Program>& program, const std::string& flag) {
+  if (program) return *program;
+  SourceOptions sources = arguments_.sources;
+  if (has_sources(arguments_)) sources.nvcc_flags += ' ' + flag;
+  link(program.emplace(
+      load_with_sources(arguments_.inputs, sources, load_options(arguments_, {.keep_image = true}))));
+  return *program;
+}
+
+const Function* Inspection::with_lines(const Function& kernel) {
+  const Module& home = *kernel.module;
+  if (std::ranges::count(names_, kernel.name) == 0 || !(home.has_lines || has_sources(arguments_)))
+    return nullptr;
+  if (home.image && home.has_lines) return &kernel;
+  for (const Module& module : reread(with_lines_, "-lineinfo").modules) {
+    if (module.arch != home.arch || module.place.input != home.place.input || !module.has_lines) continue;
+    for (const Function& function : module.functions) {
+      if (function.is_kernel() && !function.superseded &&
+          function.name.portable() == kernel.name.portable() && same_figures(kernel, function))
+        return &function;
+    }
+  }
+  return nullptr;
+}
+
+const Explanation* Inspection::explanation(const Row& row) {
+  Row twin = row;
+  twin.function = with_lines(*row.function);
+  if (twin.function == nullptr || !evidence_->detail(*twin.function).first_line) return nullptr;
+  const auto [found, added] = explanations_.try_emplace(twin.function);
+  if (added) found->second = explain(twin, *evidence_);
+  return &found->second;
+}
+
+std::optional<SourcePlace> Inspection::source(const Row& row) {
+  const Function* twin = with_lines(*row.function);
+  const std::optional<SourceLine> first =
+      twin != nullptr ? evidence_->detail(*twin).first_line : std::nullopt;
+  if (!first || first->line < 1) return std::nullopt;
+  return SourcePlace{display_path(first->file), first->line};
+}
+
+}  // namespace kernfit
