@@ -2,15 +2,14 @@
 
 #include <llvm/ADT/CachedHashString.h>
 #include <llvm/ADT/DenseMap.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/Allocator.h>
 #include <llvm/Support/StringSaver.h>
 
 #include <array>
-#include <memory>
 #include <mutex>
 
 #include "support/bytes.h"
+#include "support/demangle.h"
 #include "support/text.h"
 
 namespace kernfit {
@@ -25,9 +24,6 @@ struct Name::Entry {
 };
 
 namespace {
-
-// LLVM's demangler recurses on nested types, so a longer name could overflow the stack.
-constexpr size_t longest_demangled_symbol = 16384;
 
 struct Shard {
   std::mutex mutex;
@@ -129,10 +125,9 @@ const Name::Entry& demangle(const Name::Entry* stored) {
   std::call_once(entry.demangled_once, [&] {
     const std::string_view symbol = without_clone_suffix(without_static_prefix(entry.mangled));
     entry.demangled = symbol;
-    if (symbol.starts_with("_Z") && symbol.size() <= longest_demangled_symbol) {
+    if (symbol.starts_with("_Z")) {
       const std::string plain = with_identifier_replaced(symbol, "_INTERNAL_", "9_INTERNAL");
-      const std::unique_ptr<char, decltype(&std::free)> text(llvm::itaniumDemangle(plain), &std::free);
-      if (text) entry.demangled = text.get();
+      if (std::optional<std::string> text = demangled_text(plain)) entry.demangled = std::move(*text);
       if (contains(plain, "9_INTERNAL")) entry.demangled = replaced(entry.demangled, "_INTERNAL::", "");
     }
     find_name_parts(entry);

@@ -22,6 +22,24 @@ TEST(Name, HidesWhatTheCompilerAdds) {
             Name("_ZN37_GLOBAL__N__00000000_8_other_cu__Z1fv6hiddenEPi").stable());
 }
 
+TEST(Name, MayBeVeryLongOrDeep) {
+  std::string wide = "_ZN2ns4stepI";
+  for (int i = 0; i < 5000; ++i) wide += "N3lib3BoxILi12345EfEE";
+  EXPECT_TRUE(Name(wide + "EEvv").qualified().starts_with("ns::step<lib::Box<12345, float>, lib::Box<"));
+  const Name deep("_Z4step" + std::string(100'000, 'P') + "f");
+  EXPECT_EQ(deep.demangled(), "step(float" + std::string(100'000, '*') + ")");
+}
+
+// Expression templates do this: each level names the one below it twice.
+TEST(Name, LeavesOutArgumentsThatDoubleAtEachLevel) {
+  constexpr std::string_view ids = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  std::string types = "4PairIiiE";
+  for (const char below : ids.substr(1)) types += std::string("S0_IS") + below + "_S" + below + "_E";
+  const Name name("_Z4stepI" + types + "Evv");
+  EXPECT_EQ(name.bare(), "step");
+  EXPECT_EQ(name.demangled(), "void step<...>()");
+}
+
 TEST(Pattern, MatchesWholeNamesAndGlobs) {
   const Name name("_ZN5quill11fold_scoresILi128EdEEvPT0_PKS1_i");
   for (const char* text :
