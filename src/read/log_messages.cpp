@@ -32,6 +32,14 @@ constexpr auto forms = std::to_array<Form>({
      "Shrink its __shared__ arrays, or make them dynamic (extern __shared__) and raise the kernel's limit "
      "with "
      "cudaFuncSetAttribute."},
+    {"shared_too_large", "out of resource: shared",
+     R"(Required: (?P<used>\d+), Hardware limit: (?P<limit>\d+))",
+     "A Triton kernel needs {used} bytes of shared memory, where its GPU has {limit}",
+     "Lower num_stages or the BLOCK sizes. Give kernfit Triton's cache folder to see each variant's need."},
+    {"launch_too_large", "out of resource: ",
+     R"(resource: (?P<why>[a-z ]+), Required: (?P<used>\d+), Hardware limit: (?P<limit>\d+))",
+     "A Triton kernel asks for too much ({why}): {used}, where {limit} is the most",
+     "Lower num_warps or the BLOCK sizes."},
     {"local_too_large", "too much local",
      R"(function '(?P<kernel>[^']+)' uses too much local data \((?P<used>\w+) bytes.*, (?P<limit>\w+) max)",
      "{kernel} needs {used} bytes of local memory a thread, where {limit} is the most",

@@ -77,6 +77,7 @@ ClassifiedLine classify_at_colon(std::string_view line, size_t colon) {
   if (consume_back(before, "warning")) return message(LineKind::warning);
   if (consume_back(before, "error") || consume_back(before, "Error") || consume_back(before, "fatal"))
     return message(LineKind::error);
+  if (consume_back(before, "OutOfResources")) return {LineKind::error, before, after};  // Triton's exception
   if (consume_back(before, "REG")) return {LineKind::dump_usage, before, line.substr(before.size())};
   if (consume_back(before, "GLOBAL")) return {LineKind::dump_common, before, after};
   if (consume_back(before, "Resource usage")) return {LineKind::dump_start, before};

@@ -125,6 +125,19 @@ TEST(Log, ErrorsAreInPlainWords) {
                   "sweep_lanes spills registers: 36 bytes of stores and 44 of loads."));
 }
 
+TEST(Log, TritonsExceptionIsAnError) {
+  const std::string thrown = "triton.runtime.errors.OutOfResources: out of resource: ";
+  const Program program = read_log(thrown + "shared memory, Required: 131072, Hardware limit: 101376.\n" +
+                                   thrown + "threads, Required: 1024, Hardware limit: 512.\n");
+  Words messages;
+  for (const Finding& finding : program.findings) {
+    EXPECT_EQ(finding.severity, Severity::error);
+    messages.push_back(finding.message);
+  }
+  EXPECT_THAT(messages, ElementsAre(HasSubstr("(threads): 1,024, where 512"),
+                                    HasSubstr("131,072 bytes of shared memory, where its GPU has 101,376")));
+}
+
 TEST(Log, WrappersChangeNothing) {
   const std::string log = sample("whole_program_callees.log");
   const Words clean = rows_of(log);
