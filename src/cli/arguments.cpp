@@ -9,6 +9,12 @@ namespace {
 
 constexpr size_t all_rows = std::numeric_limits<size_t>::max();
 
+void choose_format(Arguments& arguments, Format format) {
+  arguments.format = format;
+  arguments.format_given = true;
+  if (format == Format::html && !arguments.rows_given) arguments.most_rows = all_rows;
+}
+
 std::vector<std::string> gpu_names() {
   std::vector<std::string> names;
   for (const Gpu& gpu : known_cards()) names.push_back(lowercase(replaced(gpu.name, " ", "")));
@@ -46,12 +52,18 @@ void declare_output(Options& options, Arguments& arguments) {
                           {"markdown", Format::markdown},
                           {"html", Format::html}};
   if (arguments.offers_sarif) formats.emplace_back("sarif", Format::sarif);
-  options.choice<Format>("--format", "Output", formats, [&](Format format) {
-    arguments.format = format;
-    if (format == Format::html && !arguments.rows_given) arguments.most_rows = all_rows;
-  });
-  options.value("-o,--output", "FILE", "Write the result to this file",
-                [&](const std::string& path) { arguments.output = path; });
+  options.choice<Format>("--format", "Output", formats,
+                         [&](Format format) { choose_format(arguments, format); });
+  // Options are taken in the order of their declaration, so --format has had its say.
+  options.value("-o,--output", "FILE", "Write the result to this file, in the format that its ending implies",
+                [&, formats](const std::string& path) {
+                  arguments.output = path;
+                  for (const auto& [name, format] : formats) {
+                    const std::string ending = format == Format::markdown ? ".md" : '.' + name;
+                    if (!arguments.format_given && lowercase(path).ends_with(ending))
+                      choose_format(arguments, format);
+                  }
+                });
 }
 
 void declare_rows(Options& options, Arguments& arguments) {

@@ -18,6 +18,7 @@ struct Arguments {
   SourceOptions sources;
   Scope scope;
   Format format = Format::table;
+  bool format_given = false;
   bool offers_sarif = false;
   std::string output;
   size_t most_rows = default_rows;  // A page has room for every row, unless --top is given.

@@ -1,10 +1,12 @@
 #include "analyze/causes.h"
 #include "analyze/diff.h"
 #include "analyze/link.h"
+#include "analyze/occupancy_curves.h"
 #include "analyze/policy.h"
 #include "cli/inspection.h"
 #include "cli/io.h"
 #include "cli/rule_options.h"
+#include "render/diff_page.h"
 #include "render/diff_view.h"
 #include "render/sarif.h"
 #include "support/parallel.h"
@@ -143,7 +145,9 @@ class DiffCommand : public Command {
   void show(const Diff& diff) const {
     if (arguments.format == Format::sarif)
       return write_result(arguments, [&](const Sink& sink) { write_sarif(diff, KERNFIT_VERSION, sink); });
-    print_result(arguments, diff_records(diff), [&] { return diff_document(diff, arguments.most_rows); });
+    print_result(
+        arguments, diff_records(diff), [&] { return diff_document(diff, arguments.most_rows); },
+        [&](Page& page) { diff_page(page, diff, arguments.most_rows, occupancy_curves()); });
   }
 
   std::optional<Pattern> against_;

@@ -30,38 +30,6 @@ Cell spills_change_cell(const KernelDiff& kernel) {
   return {formatted("{} -> {}", side(&Change::before), side(&Change::after)), tone};
 }
 
-Table change_table(std::span<const KernelDiff> kernels) {
-  Table table{.columns = {{"kernel", Column::name}, {"gpu", Column::text}, {"result", Column::text}}};
-  for (const KernelDiff& kernel : kernels) {
-    table.rows.push_back({{kernel.row().function->name.brief()},
-                          {target_name(kernel.row())},
-                          {std::string(to_text(kernel.status)), tone_of(kernel)}});
-  }
-  const auto moved = [&](Measure measure) {
-    return std::ranges::any_of(
-        kernels, [&](const KernelDiff& kernel) { return kernel.changes[measure].trend != Trend::same; });
-  };
-  // Registers are what everyone asks for. The other columns earn their room by a change.
-  const auto add_column = [&](const char* title, Measure measure, bool shown) {
-    if (!shown && !moved(measure)) return;
-    table.columns.push_back({title});
-    for (size_t i = 0; i < kernels.size(); ++i) {
-      table.rows[i].push_back(measure == Measure::spill_stores ? spills_change_cell(kernels[i])
-                                                               : change_cell(kernels[i], measure));
-    }
-  };
-  const bool has_new = std::ranges::count(kernels, Status::added, &KernelDiff::status) != 0;
-  add_column("regs", Measure::registers, true);
-  add_column("stack", Measure::stack, has_new);
-  add_column("spills", Measure::spill_stores, has_new || moved(Measure::spill_loads));
-  add_column("shared", Measure::static_shared, false);
-  add_column("max block", Measure::max_block, false);
-  add_column("occupancy", Measure::occupancy, has_new);
-  if (std::ranges::count(kernels, Status::changed, &KernelDiff::status) != 0 || table.columns.size() < 7)
-    add_column("code", Measure::code_size, false);
-  return table;
-}
-
 void add_explanation(Document& document, const KernelDiff& kernel) {
   const Row& row = kernel.row();
   std::string title = formatted("{} on {}", row.function->name.brief(), target_name(row));
@@ -130,6 +98,38 @@ Document two_kernels_document(const Diff& diff, std::span<const KernelDiff> kern
 }
 
 }  // namespace
+
+Table change_table(std::span<const KernelDiff> kernels) {
+  Table table{.columns = {{"kernel", Column::name}, {"gpu", Column::text}, {"result", Column::text}}};
+  for (const KernelDiff& kernel : kernels) {
+    table.rows.push_back({{kernel.row().function->name.brief()},
+                          {target_name(kernel.row())},
+                          {std::string(to_text(kernel.status)), tone_of(kernel)}});
+  }
+  const auto moved = [&](Measure measure) {
+    return std::ranges::any_of(
+        kernels, [&](const KernelDiff& kernel) { return kernel.changes[measure].trend != Trend::same; });
+  };
+  // Registers are what everyone asks for. The other columns earn their room by a change.
+  const auto add_column = [&](const char* title, Measure measure, bool shown) {
+    if (!shown && !moved(measure)) return;
+    table.columns.push_back({title});
+    for (size_t i = 0; i < kernels.size(); ++i) {
+      table.rows[i].push_back(measure == Measure::spill_stores ? spills_change_cell(kernels[i])
+                                                               : change_cell(kernels[i], measure));
+    }
+  };
+  const bool has_new = std::ranges::count(kernels, Status::added, &KernelDiff::status) != 0;
+  add_column("regs", Measure::registers, true);
+  add_column("stack", Measure::stack, has_new);
+  add_column("spills", Measure::spill_stores, has_new || moved(Measure::spill_loads));
+  add_column("shared", Measure::static_shared, false);
+  add_column("max block", Measure::max_block, false);
+  add_column("occupancy", Measure::occupancy, has_new);
+  if (std::ranges::count(kernels, Status::changed, &KernelDiff::status) != 0 || table.columns.size() < 7)
+    add_column("code", Measure::code_size, false);
+  return table;
+}
 
 std::string target_name(const Row& row) {
   if (row.gpu != nullptr && (row.gpu->is_card() || row.gpu->limits->sm != row.module().arch.sm))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "model/diff.h"
 #include "render/document.h"
 #include "render/records.h"
@@ -12,6 +14,8 @@ RecordList diff_records(const Diff& diff);
 
 // "2 kernels regressed", or the answer for two kernels of one build.
 Heading diff_heading(const Diff& diff);
+// A row for each kernel, and a column for each measure that moved.
+Table change_table(std::span<const KernelDiff> kernels);
 // "24 -> 172", or the one figure where it did not change.
 Cell change_cell(const KernelDiff& kernel, Measure measure);
 // "occupancy 100% -> 50%" for each measure that moved or cannot be compared, after the other failures.

@@ -72,6 +72,10 @@ Part KernelParts::curve_part(const Curve& curve) {
 
 void KernelParts::add_figures(const Row& row, Parts& parts) {
   parts.push_back(page_.tiles(figure_tiles(row)));
+  add_plots(row, nullptr, parts);
+}
+
+void KernelParts::add_plots(const Row& row, const Row* earlier, Parts& parts) {
   const OccupancyCurves* curves = curves_(row);
   if (curves == nullptr) return;
   Parts& three = curve_parts_[curves];
@@ -80,6 +84,10 @@ void KernelParts::add_figures(const Row& row, Parts& parts) {
   parts.push_back(page_.custom("occupancy", [&](Record& record) {
     record.numbers("curves", three);
     record.numbers("points", {row.function->registers.value, row.occupancy->block, curves->shared});
+    if (const OccupancyCurves* old = earlier != nullptr ? curves_(*earlier) : nullptr) {
+      record.numbers("earlier", {earlier->function->registers.value, earlier->occupancy->block, old->shared,
+                                 earlier->occupancy->percent()});
+    }
     record.flag("best_block", curves->best_block);
     record.number("opt_in_above", default_shared_limit);
   }));

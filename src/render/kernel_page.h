@@ -14,6 +14,8 @@ class KernelParts {
 
   // Its figures as tiles, and its occupancy as plots.
   void add_figures(const Row& row, Parts& parts);
+  // The plots alone. `earlier` is the same kernel in an older build, or null.
+  void add_plots(const Row& row, const Row* earlier, Parts& parts);
   // Shows the table of a report, with `details` for each of `rows`.
   void show_table(const std::vector<Row>& rows, const std::function<Parts(size_t)>& details);
 

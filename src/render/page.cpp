@@ -41,10 +41,9 @@ bool is_indented(const Block& block) {
 std::string_view to_text(Tone tone) { return tone_names[static_cast<size_t>(tone)]; }
 
 int64_t Page::Pool::add(std::string_view item) {
-  if (const auto found = places.find(item); found != places.end()) return found->second;
-  const auto place = static_cast<int64_t>(items.size());
-  places.emplace(items.emplace_back(item), place);
-  return place;
+  const auto [entry, added] = places.try_emplace(item, std::ssize(items));
+  if (added) items.emplace_back(entry->first());
+  return entry->second;
 }
 
 int64_t Page::toned(std::string_view text, Tone tone) {
@@ -53,6 +52,7 @@ int64_t Page::toned(std::string_view text, Tone tone) {
 
 Part Page::custom(std::string_view kind, const std::function<void(Record&)>& fill) {
   std::string json;
+  json.reserve(256);
   Record record(json, RecordFormat::json);
   record.text("kind", kind);
   fill(record);
@@ -155,7 +155,7 @@ void Page::write(std::string_view command, std::string_view subject, const Sink&
   std::string out(page_template.substr(0, data));
   const auto add_list = [&](std::string_view key, const Pool& pool, const auto& to_json) {
     append(out, ",\n\"{}\":[", key);
-    for (const std::string& item : pool.items) {
+    for (const std::string_view& item : pool.items) {
       out += &item == &pool.items.front() ? "\n" : ",\n";
       append_inert(out, to_json(item));
       if (out.size() < chunk) continue;

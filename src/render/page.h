@@ -1,8 +1,8 @@
 // One HTML page. It is data that the scripts in src/web/ draw, so no name is ever read as markup.
 #pragma once
 
-#include <deque>
-#include <unordered_map>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/Allocator.h>
 
 #include "render/document.h"
 #include "render/records.h"
@@ -46,8 +46,8 @@ class Page {
  private:
   // Numbers distinct strings in the order in which they come.
   struct Pool {
-    std::deque<std::string> items;
-    std::unordered_map<std::string_view, int64_t> places;
+    llvm::StringMap<int64_t, llvm::BumpPtrAllocator> places;
+    std::vector<std::string_view> items;
 
     int64_t add(std::string_view item);
   };

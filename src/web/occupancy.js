@@ -31,8 +31,9 @@ function stepsOf(id) {
  * @param {Axis} axis
  * @param {Step[]} steps
  * @param {number} point The kernel's own value.
+ * @param {number[]} [earlier] Its value and percentage in an older build.
  */
-function drawPlot(axis, steps, point) {
+function drawPlot(axis, steps, point, earlier) {
   const last = steps[steps.length - 1].last;
   const x = (/** @type {number} */ value) =>
     plot.left + (Math.min(value, last) / last) * (plot.right - plot.left);
@@ -63,6 +64,7 @@ function drawPlot(axis, steps, point) {
     svg("path", { class: "area", d: `${line}V${plot.bottom}H${plot.left}Z` }),
     svg("path", { class: "curve", d: line }),
     svg("path", { class: "drop", d: `M${x(point)} ${plot.bottom}V${y(stepAt(point).percent)}` }),
+    ...(earlier ? [svg("circle", { class: "earlier", r: 7, cx: x(earlier[0]), cy: y(earlier[1]) })] : []),
     svg("circle", { class: "point", r: 5, cx: x(point), cy: y(stepAt(point).percent) }),
     cursor,
   );
@@ -87,7 +89,8 @@ function drawPlot(axis, steps, point) {
   read(point);
   picture.ariaLabel = `Occupancy by ${axis.title.toLowerCase()}. ${reading.value}`;
   const caption = html("figcaption", "", [html("b", "", [axis.title]), reading]);
-  return html("figure", "plot", [caption, picture, html("div", "remark", [axis.remark])]);
+  const remarks = [axis.remark, ...(earlier ? ["○ the old build"] : [])];
+  return html("figure", "plot", [caption, picture, ...remarks.map((text) => html("div", "remark", [text]))]);
 }
 
 /** @param {OccupancyPart} part */
@@ -124,6 +127,9 @@ export function drawOccupancy(part) {
   return html(
     "div",
     "plots",
-    axes.map((axis, index) => drawPlot(axis, stepsOf(part.curves[index]), part.points[index])),
+    axes.map((axis, index) => {
+      const earlier = part.earlier && [part.earlier[index], part.earlier[axes.length]];
+      return drawPlot(axis, stepsOf(part.curves[index]), part.points[index], earlier);
+    }),
   );
 }

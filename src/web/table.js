@@ -18,7 +18,9 @@ function columnWidths(table) {
       title?.length ?? 0,
     );
     const shrinks = type !== "number" && (longest > 20 || column === 0);
-    const least = shrinks ? Math.min(longest, column === 0 ? 28 : 16) : longest;
+    // Bold words in the proportional font run wider than figures.
+    const whole = type === "text" ? Math.ceil(longest * 1.2) : longest;
+    const least = shrinks ? Math.min(whole, column === 0 ? 28 : 16) : whole;
     return { least: least + 3, share: shrinks ? Math.min(longest, column === 0 ? 90 : 50) : 0 };
   });
   return {

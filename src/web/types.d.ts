@@ -37,6 +37,8 @@ interface OccupancyPart {
   /** These two go by registers, block size and shared memory. */
   curves: PartId[];
   points: number[];
+  /** The points of an older build, and then its percentage. */
+  earlier?: number[];
   best_block: boolean;
   opt_in_above: number;
 }

@@ -16,7 +16,13 @@ class Browser:
         commands, to_browser = os.pipe()
         from_browser, answers = os.pipe()
         # Chromium's sandbox refuses root, as which containers run. No name resolves, so the page is offline.
-        flags = ["--headless", "--no-sandbox", "--disable-gpu", "--hide-scrollbars", "--remote-debugging-pipe"]
+        flags = [
+            "--headless",
+            "--no-sandbox",
+            "--disable-gpu",
+            "--hide-scrollbars",
+            "--remote-debugging-pipe",
+        ]
         flags += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
         self.process = subprocess.Popen(
             ["bash", "-c", f'exec chromium "$@" 3<&{commands} 4>&{answers}', "-", *flags]
@@ -63,7 +69,11 @@ class Browser:
 
     def open(self, page: Path, scheme: str = "light", width: int = 1280, height: int = 900) -> None:
         self.call(
-            "Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
         )
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.events.clear()

@@ -63,7 +63,9 @@ class Completion(Workshop):
 
     def test_zsh_with_the_script_evaluated(self) -> None:
         self.environment["PS1"] = "ready>"
-        self.type_into(["zsh", "-fi"], 'bindkey -e; autoload compinit; compinit -u -D; eval "$(kernfit completion zsh)"')
+        self.type_into(
+            ["zsh", "-fi"], 'bindkey -e; autoload compinit; compinit -u -D; eval "$(kernfit completion zsh)"'
+        )
 
     def test_zsh_with_the_script_on_its_path(self) -> None:
         self.environment["PS1"] = "ready>"
@@ -72,7 +74,9 @@ class Completion(Workshop):
 
     def test_fish(self) -> None:
         for typed, word in CASES.items():
-            offered = self.call("fish", "-Nc", f"kernfit completion fish | source; complete -C 'kernfit {typed}'")
+            offered = self.call(
+                "fish", "-Nc", f"kernfit completion fish | source; complete -C 'kernfit {typed}'"
+            )
             self.assertEqual([line.split("\t")[0] for line in offered.splitlines()], [word])
 
     def offers(self, *words: str) -> list[str]:

@@ -11,7 +11,11 @@ from pathlib import Path
 from browser import Browser
 from workshop import KERNFIT, ROOT, Workshop, ptxas_log
 
-LINKED = [*sorted((ROOT / "examples" / "linked_callee").glob("*.cu")), "--nvcc-flags=-rdc=true", "--gpu=rtx3080"]
+LINKED: list[str | Path] = [
+    *sorted((ROOT / "examples" / "linked_callee").glob("*.cu")),
+    "--nvcc-flags=-rdc=true",
+    "--gpu=rtx3080",
+]
 FIRST_CELLS = ".rows .row > :first-child"
 
 
@@ -24,7 +28,7 @@ class PageTest(Workshop):
         cls.addClassCleanup(cls.browser.close)
 
     def open(self, *arguments: str | Path, code: int = 0) -> Browser:
-        self.call(KERNFIT, *arguments, "--format=html", "-o", "page.html", code=code)
+        self.call(KERNFIT, *arguments, "-o", "page.html", code=code)
         self.browser.open(self.folder / "page.html")
         self.addCleanup(lambda: self.assertEqual(self.browser.problems(), []))
         self.assertEqual(self.browser.problems(), [])
@@ -71,12 +75,18 @@ class Tables(PageTest):
             page.call("Input.dispatchKeyEvent", type="keyDown", key="ArrowDown")
         self.assertEqual(page.texts(".details h2"), [f"{names[25]} on sm_86"])
         bottom = "document.querySelector('{}').getBoundingClientRect().bottom".format
-        self.assertAlmostEqual(page.value(bottom("[aria-selected=true]")), page.value(bottom(".grid")), delta=1)
+        self.assertAlmostEqual(
+            page.value(bottom("[aria-selected=true]")), page.value(bottom(".grid")), delta=1
+        )
 
     def test_rows_left_out_are_counted(self) -> None:
         page = self.open_log(30, "--top=4")
         self.assertEqual(len(page.texts(FIRST_CELLS)), 4)
         self.assertIn("--top leaves out 26 rows.", page.texts("p"))
+
+    def test_a_named_format_wins_over_the_ending(self) -> None:
+        self.call(KERNFIT, "gpus", "-o", "gpus.html", "--format=json")
+        self.assertEqual(json.loads((self.folder / "gpus.html").read_text())["schema"], 1)
 
     def test_a_command_without_pictures_shows_its_document(self) -> None:
         page = self.open("gpus")
@@ -103,7 +113,8 @@ class Pictures(PageTest):
             ["172 a thread: 17%, 8 warps", "256 threads: 17%, 8 warps", "0 bytes: 17%, 8 warps"],
         )
         on_curve = """[...document.querySelectorAll('.point')].map(point => point.parentNode
-            .querySelector('.curve').isPointInStroke(new DOMPoint(point.cx.baseVal.value, point.cy.baseVal.value)))"""
+            .querySelector('.curve')
+            .isPointInStroke(new DOMPoint(point.cx.baseVal.value, point.cy.baseVal.value)))"""
         self.assertEqual(page.value(on_curve), [True] * 3)
         page.point_at(".plot:nth-child(1) svg", share=0.6)
         self.assertEqual(page.texts(".reading")[0], "168 a thread: 25%, 12 warps")
@@ -117,7 +128,13 @@ class Pictures(PageTest):
         self.assertEqual(page.texts(".tree ul ul .call:has(.topic-registers) > b"), ["shade_call"])
 
     def test_the_stack_is_drawn_to_scale_and_the_source_is_annotated(self) -> None:
-        arguments: list[str | Path] = ["explain", ROOT / "tests/cases/explain/causes.cu", "-k", "mixed", "--gpu=sm_86"]
+        arguments: list[str | Path] = [
+            "explain",
+            ROOT / "tests/cases/explain/causes.cu",
+            "-k",
+            "mixed",
+            "--gpu=sm_86",
+        ]
         kernel = json.loads(self.call(KERNFIT, *arguments, "--format=json"))["kernels"][0]
         page = self.open(*arguments)
         widths = page.value("[...document.querySelectorAll('.piece')].map(piece => piece.offsetWidth)")
@@ -126,6 +143,38 @@ class Pictures(PageTest):
         self.assertIn("inner", page.texts(".piece b"))
         self.assertIn("6  float inner[6];inner takes 24 bytes of stack", page.texts(".noted"))
         self.assertTrue(any("registers live" in note for note in page.texts(".source .badge")))
+
+
+class Differences(PageTest):
+    def open_diff(self, old: list[str], new: list[str], code: int) -> Browser:
+        (self.folder / "old.log").write_text(ptxas_log(old))
+        (self.folder / "new.log").write_text(ptxas_log(new))
+        return self.open("diff", "old.log", "new.log", code=code)
+
+    def test_each_change_is_counted_and_shown_beside_the_old_figures(self) -> None:
+        old = [f"k{i}" for i in range(120)]
+        page = self.open_diff(old, ["k0", "k119", *old[2:110], *(f"new{i}" for i in range(9)), "k1"], code=1)
+        self.assertEqual(page.texts("main > h2.bad"), ["k1 regressed"])
+        counts = ["regressed1", "added9", "removed9", "improved1", "unchanged109"]
+        self.assertEqual(page.texts("main > .tiles .tile"), counts)
+        self.assertIn("registers135was 17", page.texts(".details .tile"))
+        heights = "[...document.querySelectorAll('{}')].map(point => point.cy.baseVal.value)".format
+        for earlier, now in zip(page.value(heights(".earlier")), page.value(heights(".point")), strict=True):
+            self.assertLess(earlier, now)
+        self.assertTrue(
+            page.value(
+                "[...document.querySelectorAll('.row > div')].every(n => n.scrollWidth == n.clientWidth)"
+            )
+        )
+
+        page.click(".tag", "removed")
+        self.assertCountEqual(page.texts(FIRST_CELLS), old[110:119])
+        self.assertEqual(len(page.texts(".point")), 3)
+        self.assertEqual(page.texts(".earlier"), [])
+
+    def test_an_unchanged_build_has_no_table(self) -> None:
+        page = self.open_diff(["k"], ["k"], code=0)
+        self.assertEqual(page.texts("h2.good, .row"), ["No kernel changed"])
 
 
 class HostileNames(PageTest):
@@ -167,7 +216,9 @@ class HostileNames(PageTest):
             seen = []
             for row in range(len(self.NAMES)):
                 page.click(f".choosable .rows .row:nth-child({row + 1})")
-                seen += page.texts("dd") + page.value("[...document.querySelectorAll('.call')].map(n => n.title)")
+                seen += page.texts("dd") + page.value(
+                    "[...document.querySelectorAll('.call')].map(n => n.title)"
+                )
                 self.assertEqual(page.texts("img, script, a"), [])
             self.assertLessEqual(set(self.SHOWN), set(seen))
         self.assertIn(self.SOURCE_LINE, page.texts(".source code"))
