@@ -7,10 +7,12 @@ case "$1" in
                    liblz4-dev zlib1g-dev libre2-dev libarchive-dev nettle-dev liblzma-dev libbz2-dev
                    rapidjson-dev libtomlplusplus-dev) ;;
   test) packages=(libgtest-dev libgmock-dev librapidcheck-dev time python3-venv git chromium
-                  fonts-dejavu-core cmark-gfm zsh fish jq yq ccache dpkg-dev file) ;;
+                  fonts-dejavu-core cmark-gfm zsh fish jq yq dpkg-dev file curl) ;;
   sanitizers) packages=(libclang-rt-19-dev) ;;
   lint) packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv yq) ;;
-  bench) packages=(hyperfine time python3) ;;
+  bench) packages=(hyperfine time python3 chromium fonts-dejavu-core) ;;
+  action) packages=(curl ca-certificates jq) ;;
+  packages) packages=(dpkg-dev file python3-venv) ;;
   cuda) packages=(python3-venv) ;;
   *) echo "unknown group: $1" >&2; exit 2 ;;
 esac

@@ -12,4 +12,5 @@ files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 .tools/venv/bin/ruff check --quiet --no-cache --line-length 110 --select E,F,I,B,UP
 files '*.py' | xargs -0 .tools/venv/bin/mypy --strict --cache-dir build/mypy
 python3 scripts/check_layers.py
+scripts/lint_web.sh
 files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build --quiet 2>&1 | { grep -v ' generated\.$' || true; }
