@@ -3,7 +3,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Where NVIDIA's libraries are, for `make bench` and `make agreement`.
 CUDA_LIBS ?= /usr/local/cuda/lib64
 
-.PHONY: all demo test fuzz lint format bench agreement clean
+.PHONY: all demo test fuzz lint format bench agreement packages clean
 
 all: build/build.ninja
 	cmake --build build --target kernfit
@@ -51,6 +51,14 @@ bench: all
 	bench/libraries.py $(CUDA_LIBS)
 	bench/logs.py
 	bench/explain.py
+	bench/page.py $(CUDA_LIBS)
+
+packages: all
+	scripts/install_packages.sh packages
+	cpack --config build/CPackConfig.cmake -B build/packages
+	[ -x .tools/venv/bin/pip ] || python3 -m venv .tools/venv
+	.tools/venv/bin/pip wheel --no-deps --wheel-dir dist .
+	cp build/packages/kernfit*.* dist
 
 agreement: all
 	scripts/install_cuda_tools.sh
