@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "render/document.h"
 #include "support/format.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -14,15 +15,26 @@ namespace {
 constexpr int schema_version = 1;
 
 void append_csv_text(std::string& out, std::string_view text) {
-  // A spreadsheet would run a cell that starts like a formula.
-  const bool formula = text.find_first_of("=+-@\t\r") == 0;
-  const bool plain = std::ranges::none_of(
-      text, [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r' || c == ';' || c == '\t'; });
-  if (plain && !formula) {
-    out += valid_utf8(text);
-  } else {
-    append(out, "\"{}{}\"", formula ? "'" : "", replaced(valid_utf8(text), "\"", "\"\""));
+  constexpr std::string_view formula_starts = "=+-@";
+  uint8_t special = 0;
+  for (const char c : text) {
+    special |= static_cast<uint8_t>(static_cast<int>(static_cast<signed char>(c) < ' ') |
+                                    static_cast<int>(c > '~') | static_cast<int>(c == ',') |
+                                    static_cast<int>(c == ';') | static_cast<int>(c == '"'));
   }
+  if (special == 0 && text.substr(0, 1).find_first_of(formula_starts) != 0) {
+    out += text;
+    return;
+  }
+  // A spreadsheet would run a cell that starts like a formula, and in many languages a semicolon starts one.
+  out += '"';
+  char previous = ';';
+  for (const char c : printable(text)) {
+    if (previous == ';' && formula_starts.find(c) != std::string_view::npos) out += '\'';
+    out.append(c == '"' ? 2 : 1, c);
+    if (c != '"' && c != ' ') previous = c;
+  }
+  out += '"';
 }
 
 // Formats rows on all threads, a bounded number at a time.

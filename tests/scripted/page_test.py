@@ -190,6 +190,7 @@ class HostileNames(PageTest):
     ]
     SHOWN = [*NAMES[:4], "-2+3;=4\\x09=5", "\\x1b[2J\\x07\\x0d\\x0a# title", "?gnp.exe ?2J", NAMES[7]]
     FILE = "=1+1 <b>\x1b[31m|.cubin"
+    SHOWN_FILE = "=1+1 <b>\\x1b[31m|.cubin"
     SOURCE_LINE = "  float t[9]; // </script><img src=x onerror=alert(1)>"
 
     def setUp(self) -> None:
@@ -204,15 +205,22 @@ class HostileNames(PageTest):
             cubin = cubin.replace(stand_in.encode(), name.encode())
         (self.folder / self.FILE).write_bytes(cubin)
         # Tables cut a kernel's name down as if it were C++, but show paths whole.
-        self.paths = [f"./{name}" for name in self.NAMES]
-        for path in self.paths:
+        paths = [f"./{name}" for name in self.NAMES]
+        self.commands = [
+            ["explain", "--no-live-registers", *paths],
+            ["check", "--block=32", *paths],
+            ["diff", "k.cubin", paths[3]],
+            ["diff", paths[5], "k.cubin"],
+            ["report", *paths],
+        ]
+        for path in paths:
             (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / path).write_bytes(cubin)
 
     def test_html(self) -> None:
         for command in ("report", "explain"):
             page = self.open(command, self.FILE)
-            self.assertEqual(page.texts(".subject"), ["=1+1 <b>\\x1b[31m|.cubin"])
+            self.assertEqual(page.texts(".subject"), [self.SHOWN_FILE])
             seen = []
             for row in range(len(self.NAMES)):
                 page.click(f".choosable .rows .row:nth-child({row + 1})")
@@ -222,10 +230,14 @@ class HostileNames(PageTest):
                 self.assertEqual(page.texts("img, script, a"), [])
             self.assertLessEqual(set(self.SHOWN), set(seen))
         self.assertIn(self.SOURCE_LINE, page.texts(".source code"))
+        page = self.open("diff", "k.cubin", self.FILE)
+        page.click(".tag", "added")
+        self.assertEqual(page.texts("img, script, a"), [])
+        self.assertIn(page.texts("dd")[-1], self.SHOWN)
 
     def test_markdown(self) -> None:
-        for command in (["explain", "--no-live-registers"], ["report"]):
-            markdown = self.call(KERNFIT, *command, *self.paths, "--all", "--format=markdown")
+        for command in self.commands:
+            markdown = self.call(KERNFIT, *command, "--all", "--format=markdown")
             extensions = ["-e", "table", "-e", "autolink", "-e", "strikethrough"]
             rendered = self.call("cmark-gfm", "--unsafe", *extensions, stdin=markdown)
             own_tags = set("table thead tbody tr th td code p ul li strong br h3".split())
@@ -237,14 +249,15 @@ class HostileNames(PageTest):
 
     def test_csv(self) -> None:
         rows = list(csv.DictReader(io.StringIO(self.call(KERNFIT, self.FILE, "--format=csv"), newline="")))
-        defused = ["'" + name if name[0] in "=@-" else name for name in self.NAMES]
+        defused = [("'" if name[0] in "=@-" else "") + name.replace(";=", ";'=") for name in self.SHOWN]
         self.assertCountEqual([row["name"] for row in rows], defused)
-        self.assertEqual({row["input"] for row in rows}, {"'" + self.FILE})
+        self.assertEqual({row["input"] for row in rows}, {"'" + self.SHOWN_FILE})
 
     def test_terminal(self) -> None:
-        for command in (["explain", "--no-live-registers"], ["check", "--block=32"], ["report"]):
-            text = self.call(KERNFIT, *command, *self.paths, "--all")
-            self.assertTrue(text.replace("\n", "").isprintable())
+        for command in self.commands:
+            text = self.call(KERNFIT, *command, "--all")
+            rows = self.call(KERNFIT, *command, "--format=csv")
+            self.assertTrue((text + rows).replace("\n", "").isprintable())
         for name in self.SHOWN:
             self.assertIn(name, text)
         self.assertTrue(self.call(KERNFIT, "missing" + self.FILE, code=2).strip().isprintable())
