@@ -136,7 +136,12 @@ class CauseFinder {
 
   void registers() {
     const Function* source = after_.register_source;
-    if (!worse(Measure::registers) || source == nullptr) return;
+    if (!worse(Measure::registers)) return;
+    if (source == nullptr) {
+      if (worse(Measure::occupancy) || worse(Measure::max_block))
+        add("it needs more registers: {} -> {}", before_.registers.value, after_.registers.value);
+      return;
+    }
     const Function* was = earlier(*source);
     add("its registers are set by a callee: {} ({}{})", path_text(register_path(after_)),
         was != nullptr && was->registers.known() ? formatted("{} -> ", was->registers.value) : "",

@@ -4,10 +4,12 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "analyze/call_graph.h"
 #include "analyze/propagate.h"
 #include "analyze/shared_layout.h"
+#include "model/input_name.h"
 #include "support/format.h"
 #include "support/parallel.h"
 
@@ -132,7 +134,8 @@ void doubt_lto_code(Program& program) {
       continue;
     for (Function& function : module.functions) {
       doubt(function, Certainty::estimate,
-            module.place.input + " holds LTO-IR, which the device link compiles anew");
+            formatted("{} holds LTO-IR, which the device link compiles anew",
+                      without_folders(module.place.input)));
     }
   }
 }
@@ -165,17 +168,28 @@ void supersede_unlinked_copies(Program& program) {
   }
 }
 
-// A linked program also keeps the device functions that its link inlined or found unused.
-void drop_unused_functions(const std::vector<Module*>& modules) {
-  std::set<const Function*> used;
+// A callee keeps its row while a kernel that has one still calls this copy of it. A linked program also holds
+// the device functions that its link inlined or found unused, and those get none.
+void settle_callees(const std::vector<Module*>& modules, bool in_linked_program) {
+  std::vector<const Function*> pending;
   for (const Module* module : modules) {
     for (const Function& function : module->functions) {
-      if (!function.is_kernel() || function.superseded) continue;
-      for (const Function* callee : reachable(function)) used.insert(callee);
+      if (function.is_kernel() && !function.superseded) pending.push_back(&function);
+    }
+  }
+  std::unordered_set<const Function*> called;
+  while (!pending.empty()) {
+    const Function* caller = pending.back();
+    pending.pop_back();
+    for (const Call& call : caller->calls) {
+      if (call.target != nullptr && called.insert(call.target).second) pending.push_back(call.target);
     }
   }
   for (Module* module : modules) {
-    for (Function& function : module->functions) function.superseded |= !used.contains(&function);
+    for (Function& function : module->functions) {
+      if (function.is_kernel()) continue;
+      function.superseded = !called.contains(&function) && (function.superseded || in_linked_program);
+    }
   }
 }
 
@@ -212,9 +226,8 @@ void link(Program& program) {
   }
   parallel_for(sets.size(), [&](size_t i) { LinkSet(sets[i]).link(); });
   propagate(saved);
-  for (const auto& [key, set] : relocatable_sets) {
-    if (!std::get<std::string_view>(key).empty()) drop_unused_functions(sets[set]);
-  }
+  for (const auto& [key, set] : relocatable_sets)
+    settle_callees(sets[set], !std::get<std::string_view>(key).empty());
 }
 
 }  // namespace kernfit

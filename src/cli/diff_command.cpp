@@ -124,9 +124,9 @@ class DiffCommand : public Command {
     std::vector<KernelDiff*> kernels;
     std::array<std::vector<const Row*>, 2> rows;
     for (KernelDiff& kernel : diff.kernels) {
-      if (kernel.after.function == nullptr ||
-          !(arguments.format == Format::sarif ? has_sarif_result(kernel) : kernel.fails))
-        continue;
+      const bool wanted = kernel.fails || !kernel.causes.empty() ||
+                          (arguments.format == Format::sarif && has_sarif_result(kernel));
+      if (kernel.after.function == nullptr || !wanted) continue;
       kernels.push_back(&kernel);
       rows[0].push_back(&kernel.before);
       rows[1].push_back(&kernel.after);
@@ -135,7 +135,7 @@ class DiffCommand : public Command {
     Inspection after(sides[1], rows[1]);
     for (KernelDiff* kernel : kernels) {
       kernel->source = after.source(kernel->after);
-      if (!kernel->fails || !kernel->on_both_sides()) continue;
+      if (!kernel->on_both_sides()) continue;
       const Explanation* was = before.explanation(kernel->before);
       const Explanation* now = after.explanation(kernel->after);
       if (was != nullptr || now != nullptr) kernel->causes = find_causes(*kernel, was, now);

@@ -198,12 +198,12 @@ Document diff_document(const Diff& diff, size_t most_rows) {
   Document document{diff_heading(diff)};
   if (!kernels.empty()) document.emplace_back(change_table(kernels));
   // The other architectures of a kernel tend to repeat its story, and so do doubts.
-  std::unordered_set<Name> explained;
+  std::unordered_set<std::string> explained;
   bool doubt_explained = false;
   for (const KernelDiff& kernel : kernels) {
     const bool tells = kernel.fails || !kernel.causes.empty() || (!kernel.doubt.empty() && !doubt_explained);
     const bool has_room = explained.size() < most_explained || most_rows == SIZE_MAX;
-    if (!tells || !has_room || !explained.insert(kernel.row().function->name).second) continue;
+    if (!tells || !has_room || !explained.insert(kernel.row().function->name.brief()).second) continue;
     doubt_explained |= !kernel.doubt.empty();
     add_explanation(document, kernel);
   }
