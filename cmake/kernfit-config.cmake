@@ -33,11 +33,9 @@ function(kernfit_check target)
     endif()
     get_filename_component(baseline "${given_BASELINE}" ABSOLUTE)
     set(command diff ${baseline} ${files})
-    # A baseline gets committed, so it names the target's file without this machine's folders.
     add_custom_target(${given_NAME}_baseline
-                      COMMAND kernfit::kernfit report $<TARGET_FILE_NAME:${target}> --format json -o ${baseline}
-                      WORKING_DIRECTORY $<TARGET_FILE_DIR:${target}> COMMENT "Saving the baseline of ${target}"
-                      VERBATIM)
+                      COMMAND kernfit::kernfit report ${files} --format json --portable -o ${baseline}
+                      COMMENT "Saving the baseline of ${target}" VERBATIM)
     add_dependencies(${given_NAME}_baseline ${target})
     if(NOT EXISTS ${baseline})
       message(WARNING "${baseline} is not there yet. Build the target ${given_NAME}_baseline to save it")

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analyze/check.h"
+#include "analyze/diff.h"
 #include "analyze/explain.h"
 #include "analyze/link.h"
 #include "analyze/report.h"
@@ -11,9 +12,13 @@
 #include "load/cubin_evidence.h"
 #include "load/fatbins.h"
 #include "load/triton.h"
+#include "read/config.h"
 #include "read/log.h"
 #include "read/ptx_frame.h"
+#include "read/saved_launches.h"
+#include "read/saved_report.h"
 #include "render/check_view.h"
+#include "render/diff_view.h"
 #include "render/explain_view.h"
 #include "render/report_view.h"
 #include "support/parallel.h"
@@ -116,6 +121,19 @@ void project(Bytes bytes) {
   }
 }
 
+void saved_report(Bytes bytes) {
+  Program program = read_saved_report(bytes, "report.json");
+  report_and_check(program);
+  const Diff diff = diff_builds(program, program, {{&find_gpu("sm_89")}}, {});
+  render(diff_records(diff), diff_document(diff, rows_shown));
+}
+
+void rules(Bytes bytes) {
+  RecordedLaunches launches;
+  if (is_saved_json(bytes)) return read_saved_launches(bytes, launches);
+  read_config(bytes, "kernfit.toml");
+}
+
 void words(Bytes bytes) {
   const auto attempt = [](const auto& parse) {
     try {
@@ -139,9 +157,10 @@ using Parser = void (*)(Bytes);
 Parser chosen_parser() {
   set_thread_limit(1);
   const std::map<std::string, Parser> parsers{
-      {"host", any_file}, {"archive", any_file},     {"fatbin", fatbin},
-      {"cubin", cubin},   {"debug", debug_sections}, {"ptx", ptx},
-      {"log", build_log}, {"project", project},      {"words", words}};
+      {"host", any_file},      {"archive", any_file},     {"fatbin", fatbin},
+      {"cubin", cubin},        {"debug", debug_sections}, {"ptx", ptx},
+      {"log", build_log},      {"project", project},      {"words", words},
+      {"saved", saved_report}, {"rules", rules}};
   return parsers.at(environment("KERNFIT_PARSER"));
 }
 

@@ -46,7 +46,10 @@ RECIPES = [
         "objcopy -O pe-x86-64 -j __nv_relfatbin host/object host/windows",
     ],
 ]
+SAVED = ROOT / "tests/cases/saved"
 TEXTS = {
+    "saved": [(SAVED / "report.json").read_text()],
+    "rules": [(SAVED / "kernfit.toml").read_text(), (SAVED / "launches.json").read_text()],
     "project": [
         f"make[1]: Entering directory '.'\ncd . && ccache {COMMAND} 2>&1 | tee log\n",
         json.dumps([{"directory": ".", "file": "k.cu", "command": COMMAND}]),

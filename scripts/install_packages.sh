@@ -10,7 +10,7 @@ case "$1" in
                   fonts-dejavu-core cmark-gfm zsh fish jq yq dpkg-dev file curl) ;;
   sanitizers) packages=(libclang-rt-19-dev) ;;
   lint) packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv yq) ;;
-  bench) packages=(hyperfine time python3 chromium fonts-dejavu-core) ;;
+  bench) packages=(hyperfine time python3 python3-pip chromium fonts-dejavu-core) ;;
   action) packages=(curl ca-certificates jq) ;;
   packages) packages=(dpkg-dev file python3-venv) ;;
   cuda) packages=(python3-venv) ;;

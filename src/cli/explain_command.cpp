@@ -1,7 +1,7 @@
 #include "analyze/explain.h"
-#include "analyze/link.h"
 #include "analyze/occupancy_curves.h"
 #include "cli/io.h"
+#include "cli/side_build.h"
 #include "load/cubin_evidence.h"
 #include "render/explain_page.h"
 #include "render/explain_view.h"
@@ -11,40 +11,6 @@ namespace kernfit {
 namespace {
 
 constexpr size_t peaks_shown = 3;
-
-// The user's sources, built with one more flag when that is first needed.
-class SideBuild {
- public:
-  SideBuild(const Arguments& arguments, std::string flag) : arguments_(arguments), flag_(std::move(flag)) {}
-
-  // Null where there are no sources.
-  const Program* get() {
-    if (program_) return &*program_;
-    SourceOptions sources = arguments_.sources;
-    const auto is_source = [](const std::string& input) { return input.ends_with(".cu"); };
-    if (sources.project.empty() && sources.nvcc_flags.empty() &&
-        std::ranges::none_of(arguments_.inputs, is_source))
-      return nullptr;
-    sources.nvcc_flags += ' ' + flag_;
-    if (flag_ == "-G") {
-      sources.without_lto = true;
-      sources.keywords = nullptr;  // Its macros differ.
-    }
-    std::vector<std::string> inputs = arguments_.inputs;
-    std::erase_if(inputs, is_piped);
-    program_ = load_with_sources(inputs, sources, load_options(arguments_, {.keep_image = true}));
-    link(*program_);
-    if (!program_->errors.empty())
-      print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_,
-                            program_->errors.front()));
-    return &*program_;
-  }
-
- private:
-  const Arguments& arguments_;
-  std::string flag_;
-  std::optional<Program> program_;
-};
 
 const Function* twin_in(const Program* program, const Function& kernel) {
   if (program == nullptr) return nullptr;

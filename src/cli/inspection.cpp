@@ -12,16 +12,9 @@ constexpr size_t most_kernels = 100;
 
 }  // namespace
 
-bool has_sources(const Arguments& arguments) {
-  return !arguments.sources.project.empty() ||
-         std::ranges::any_of(arguments.inputs,
-                             [](const std::string& input) { return input.ends_with(".cu"); });
-}
-
 Inspection::Inspection(Arguments arguments, const std::vector<const Row*>& rows)
-    : arguments_(std::move(arguments)), evidence_(std::make_unique<CubinEvidence>([this] {
-        return has_sources(arguments_) ? &reread(with_names_, "-G") : nullptr;
-      })) {
+    : arguments_(std::move(arguments)),
+      evidence_(std::make_unique<CubinEvidence>([this] { return with_names_.get(); })) {
   std::erase_if(arguments_.inputs, is_piped);
   arguments_.scope.kernels.clear();
   for (const Row* row : rows) {
@@ -35,21 +28,21 @@ Inspection::Inspection(Arguments arguments, const std::vector<const Row*>& rows)
 
 Inspection::~Inspection() = default;
 
-const Program& Inspection::reread(std::optional<Program>& program, const std::string& flag) {
-  if (program) return *program;
-  SourceOptions sources = arguments_.sources;
-  if (has_sources(arguments_)) sources.nvcc_flags += ' ' + flag;
-  link(program.emplace(
-      load_with_sources(arguments_.inputs, sources, load_options(arguments_, {.keep_image = true}))));
-  return *program;
+const Program* Inspection::reread(bool has_lines) {
+  const Program* compiled = with_lines_.get();
+  if (compiled != nullptr || !has_lines) return compiled;
+  if (!binaries_)
+    link(binaries_.emplace(load_inputs(arguments_.inputs, load_options(arguments_, {.keep_image = true}))));
+  return &*binaries_;
 }
 
 const Function* Inspection::with_lines(const Function& kernel) {
   const Module& home = *kernel.module;
-  if (std::ranges::count(names_, kernel.name) == 0 || !(home.has_lines || has_sources(arguments_)))
-    return nullptr;
+  if (home.saved || std::ranges::count(names_, kernel.name) == 0) return nullptr;
   if (home.image && home.has_lines) return &kernel;
-  for (const Module& module : reread(with_lines_, "-lineinfo").modules) {
+  const Program* program = reread(home.has_lines);
+  if (program == nullptr) return nullptr;
+  for (const Module& module : program->modules) {
     if (module.arch != home.arch || module.place.input != home.place.input || !module.has_lines) continue;
     for (const Function& function : module.functions) {
       if (function.is_kernel() && !function.superseded &&

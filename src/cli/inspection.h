@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 
-#include "cli/arguments.h"
+#include "cli/side_build.h"
 #include "model/explanation.h"
 #include "model/verdict.h"
 
@@ -25,17 +25,15 @@ class Inspection {
 
  private:
   const Function* with_lines(const Function& kernel);
-  const Program& reread(std::optional<Program>& program, const std::string& flag);
+  const Program* reread(bool has_lines);
 
   Arguments arguments_;
   std::vector<Name> names_;
-  std::optional<Program> with_lines_;
-  std::optional<Program> with_names_;
+  SideBuild with_lines_{arguments_, "-lineinfo"};
+  SideBuild with_names_{arguments_, "-G"};
+  std::optional<Program> binaries_;
   std::unique_ptr<CubinEvidence> evidence_;
   std::map<const Function*, Explanation> explanations_;
 };
-
-// Whether the inputs are compiled.
-bool has_sources(const Arguments& arguments);
 
 }  // namespace kernfit

@@ -52,6 +52,7 @@ TEST_F(TritonCache, EachEntryIsJudgedAtItsOwnLaunch) {
 
 TEST_F(TritonCache, OptionsReplaceOnlyTheirPartOfTheLaunch) {
   expect_ran("check cache --shared 128K", 1, {"131,072"});
+  expect_ran("check cache --shared 0", 0, {"12 blocks on each SM"});
   expect_ran("check cache --block 64", 0, {"65,536"});
   expect_ran("check cache --block 2048", 1, {"2,048 threads"});
 }
