@@ -120,6 +120,8 @@ Selection select(const Program& program, const Scope& scope) {
     select_for(functions, *gpu, selection.rows);
     find_missing(program, functions, *gpu, selection.missing);
   }
+  std::ranges::stable_sort(selection.missing, {},
+                           [](const MissingCode& code) { return code.kernel->name.mangled(); });
   if (scope.gpus.empty()) selection.rows.resize(functions.size());
   parallel_for_small(selection.rows.size(), [&](size_t i) {
     Row& row = selection.rows[i];

@@ -36,8 +36,11 @@ std::optional<int> count_in(const Json& json, int least, int most) {
   return count ? std::optional(static_cast<int>(*count)) : std::nullopt;
 }
 
-Figure figure_in(const Json& json, int64_t most = largest_figure) {
-  const std::optional<int64_t> value = json.integer(0, most);
+Figure figure_in(const Json& json) {
+  // ptxas can print a negative number of spilled bytes.
+  const std::optional<int64_t> value =
+      json.integer(json.key().starts_with("spill") ? -largest_figure : 0,
+                   json.key().ends_with("registers") ? max_thread_registers + 1 : largest_figure);
   return value ? Figure::exact(*value) : Figure();
 }
 
@@ -47,9 +50,7 @@ Name name_in(const Json& json) {
 }
 
 void read_figures(const Json& row, Function& function) {
-  for (const auto& [key, member] : figure_keys)
-    function.*member =
-        figure_in(row[key], key.ends_with("registers") ? max_thread_registers + 1 : largest_figure);
+  for (const auto& [key, member] : figure_keys) function.*member = figure_in(row[key]);
   function.unbounded = named(row["unbounded_by"], Unbounded::reported);
   for (const auto& [list, certainty] :
        {std::pair("estimates", Certainty::estimate), std::pair("lower_bounds", Certainty::lower_bound)}) {

@@ -15,11 +15,11 @@ void* keep[] = {(void*)hidden, (void*)own};
 CHANGES = """
 __device__ PICK(__forceinline__, __noinline__) float helper(float* p) { return p[1] * p[2]; }
 __device__ __noinline__ int walk(int* p, int n) { return n < 2 ? p[n] : PICK(p[0], walk(p, n - 1) * walk(p, n - 2)); }
-__global__ void outlined(float* p) { float own[PICK(1, 2)] = {}; *p = helper(p) + own[0]; }
+__global__ void outlined(float* p) { *p = helper(p); }
 __global__ void recursive(int* p) { *p = walk(p, *p); }
 __global__ void tabled(float* p, int at) {
   float table[32];
-  for (int i = 0; i < 32; ++i) table[i] = p[i];
+  for (int i = 0; i < 32; ++i) table[i] = p[i] * p[i + 32];
   *p = table[PICK(3, at)];
 }
 __global__ void steady(float* p) { *p = 1; }
@@ -85,10 +85,10 @@ class Gate(Diffs):
         self.report = (ROOT / "tests/cases/saved/report.json").read_text()
         self.save("old", registers=41)
 
-    def save(self, name, **figures):
+    def save(self, file, **figures):
         report = json.loads(self.report)
         next(row for row in report["functions"] if "render_inlined" in row["name"]).update(figures)
-        self.put(name, json.dumps(report))
+        self.put(file, json.dumps(report))
 
     def result(self, code, options="", **figures):
         self.save("new", **{"registers": 41, **figures})
@@ -168,12 +168,12 @@ class Example(Diffs):
         self.assertIn("6 launches: 0 fail, 0 unknown, 6 ok", self.kernfit("check build/libfilters.a"))
         ctest = ["ctest", "--test-dir", "build", "--output-on-failure"]
 
-        self.edit_and_build("taps = 16;", "taps = 24;")
+        self.edit_and_build("taps = 16;", "taps = 18;")
         self.assertIn("0 tests failed out of 2", self.call(*ctest))
         compared = "baseline.json build/libfilters.a"
         self.assertEqual(self.kernels(compared, 0)["smooth"]["status"], "changed")
 
-        self.edit_and_build("taps = 24;", "taps = 80;")
+        self.edit_and_build("taps = 18;", "taps = 80;")
         self.assertRegex(self.call(*ctest, code=None), "(?s)smooth regressed.*spill stores 0 -> .*1 tests failed")
         self.assertEqual(list(self.kernels(compared, 1)), ["smooth"])
         self.assertIn("### smooth regressed", self.kernfit(f"diff {compared} --format markdown", 1))

@@ -48,13 +48,13 @@ class Reports(Saved):
                 saved = self.kernfit(f"{name} --format json")
                 self.put("saved.json", saved)
                 self.assertEqual(self.kernfit("saved.json --format json"), saved)
-                for options in ["--block 1024", "--block 64 --cluster 2 --gpu h100" if "log" in name else ""]:
-                    if options:
-                        calls = [[KERNFIT, "check", each, "--all", *options.split()] for each in (name, "saved.json")]
-                        self.assertEqual(*(self.outcome(*call) for call in calls))
+                launches = ["--block 1024", "--block 64 --cluster 2 --gpu h100"]
+                for options in launches if name.endswith(".log") else launches[:1]:
+                    real, read = (self.outcome(f"check {each} {options}") for each in (name, "saved.json"))
+                    self.assertEqual(read, real)
 
-    def outcome(self, *command):
-        return self.call("sh", "-c", '"$@"; echo exit $?', "sh", *command)
+    def outcome(self, arguments):
+        return self.call("sh", "-c", '"$0" "$@" --all; echo exit $?', KERNFIT, *arguments.split())
 
     def test_every_way_of_saving_it_gives_the_same(self):
         expected = self.kernfit("report.json --format json")
@@ -116,7 +116,7 @@ class Rules(Saved):
                 ("render_called", "32,32", "fails"),
                 ("render_inlined", "128", "ok"),
                 ("render_inlined", "256", "ok"),
-                ("render_wrapped", "128", "ok"),
+                ("render_wrapped", "128", "fails"),
             ],
         )
 
