@@ -29,7 +29,9 @@ def library_of(release: str, folder: Path) -> str:
         download = ["download", "-q", "--no-deps", "--only-binary=:all:", "-d", wheels]
         subprocess.run([sys.executable, "-m", "pip", *download, f"nvidia-cublas=={release}"], check=True)
         with zipfile.ZipFile(next(Path(wheels).iterdir())) as wheel:
-            library.write_bytes(wheel.read(next(name for name in wheel.namelist() if "libcublasLt.so" in name)))
+            library.write_bytes(
+                wheel.read(next(name for name in wheel.namelist() if "libcublasLt.so" in name))
+            )
     return str(library)
 
 

@@ -52,10 +52,19 @@ void judge_budgets(Verdict& verdict, const Amounts& budget) {
   if (std::ranges::none_of(budget, &std::optional<int64_t>::has_value)) return;
   const PerMeasure<Figure> figures = measure(verdict.row);
   const bool is_final = verdict.row.function->finality == Finality::final;
+  // One limit stands for them all, with the lines of those that decide it.
+  Limit all{.name = "budget"};
   for (const MeasureInfo& each : measures) {
-    if (budget[each.measure])
-      add_limit(verdict, judge_budget(each.measure, figures[each.measure], *budget[each.measure], is_final));
+    if (!budget[each.measure]) continue;
+    Limit one = judge_budget(each.measure, figures[each.measure], *budget[each.measure], is_final);
+    if (one.outcome < all.outcome) {
+      all = std::move(one);
+    } else if (one.outcome == all.outcome && one.outcome != Outcome::ok) {
+      all.lines.push_back(one.lines.front());
+    }
   }
+  if (all.lines.empty()) all.lines = {"every figure is within it"};
+  add_limit(verdict, std::move(all));
 }
 
 // A kernel with no launch has a verdict only where it does not pass its budgets.

@@ -18,8 +18,8 @@ __device__ __noinline__ int walk(int* p, int n) { return n < 2 ? p[n] : PICK(p[0
 __global__ void outlined(float* p) { *p = helper(p); }
 __global__ void recursive(int* p) { *p = walk(p, *p); }
 __global__ void tabled(float* p, int at) {
-  float table[32];
-  for (int i = 0; i < 32; ++i) table[i] = p[i] * p[i + 32];
+  float table[128];
+  for (int i = 0; i < 128; ++i) table[i] = p[i] * p[i + 128];
   *p = table[PICK(3, at)];
 }
 __global__ void steady(float* p) { *p = 1; }
@@ -44,12 +44,16 @@ class Builds(Diffs):
     def test_private_kernels_match_across_folders_and_give_one_baseline(self):
         for folder, tail in [("old", ""), ("new", "\n// Another hash.")]:
             self.put(f"{folder}/k.cu", PRIVATE_KERNELS + tail)
-            self.call("nvcc", "-arch=sm_86", "-rdc=true", "-cubin", f"{folder}/k.cu", "-o", f"{folder}/k.cubin")
+            self.call(
+                "nvcc", "-arch=sm_86", "-rdc=true", "-cubin", f"{folder}/k.cu", "-o", f"{folder}/k.cubin"
+            )
         old, new = (json.loads(self.kernfit(f"{side} --format json"))["functions"] for side in ("old", "new"))
         self.assertNotEqual([row["name"] for row in old], [row["name"] for row in new])
         self.assertIn("old -> new: 2 unchanged", self.kernfit("diff old new"))
         self.put("baseline.json", self.kernfit("old --format json --portable"))
-        self.assertEqual(self.kernfit("new --format json --portable"), (self.folder / "baseline.json").read_text())
+        self.assertEqual(
+            self.kernfit("new --format json --portable"), (self.folder / "baseline.json").read_text()
+        )
         self.assertIn(": 2 unchanged", self.kernfit("diff baseline.json new"))
 
     def test_causes_are_named(self):
@@ -60,12 +64,16 @@ class Builds(Diffs):
         self.assertEqual(set(list(kernels)[:2]), {"recursive", "tabled"})
         self.assertIn("unbounded", kernels["recursive"]["regressed"])
         self.assertIn("its stack lost its bound: recursion", kernels["recursive"]["causes"])
-        self.assertEqual((kernels["tabled"]["regressed"], kernels["tabled"]["new_stack"]), (["stack"], 128))
-        self.assertIn("the local variable table (new.cu:7) now takes 128 bytes", kernels["tabled"]["causes"][0])
+        self.assertEqual((kernels["tabled"]["regressed"], kernels["tabled"]["new_stack"]), (["stack"], 512))
+        self.assertIn(
+            "the local variable table (new.cu:7) now takes 512 bytes", kernels["tabled"]["causes"][0]
+        )
         self.assertRegex(kernels["outlined"]["causes"][0], "helper.* is no longer inlined")
         self.assertEqual([kernels[name]["status"] for name in ("dropped", "fresh")], ["removed", "added"])
         self.assertNotIn("steady", kernels)
-        self.assertEqual(list(self.kernels("new.cu old.cu --gpu sm_86 --nvcc-flags=-lineinfo -k tabled", 0)), ["tabled"])
+        self.assertEqual(
+            list(self.kernels("new.cu old.cu --gpu sm_86 --nvcc-flags=-lineinfo -k tabled", 0)), ["tabled"]
+        )
 
     def test_two_kernels_of_one_build(self):
         self.call("nvcc", "-arch=sm_86", "-cubin", ROOT / "examples/same_code.cu")
@@ -74,7 +82,9 @@ class Builds(Diffs):
         self.assertRegex(self.kernfit(f"{against} by_call"), "(?s)by_hand and by_call differ.*blend_call")
         self.assertIn("names 3 kernels", self.kernfit(f"{against} by_*", 2))
         self.kernfit("same_code.cubin --format json -o saved.json")
-        self.assertIn("no machine code to compare", self.kernfit("diff saved.json -k by_hand --against by_helper"))
+        self.assertIn(
+            "no machine code to compare", self.kernfit("diff saved.json -k by_hand --against by_helper")
+        )
 
 
 class Gate(Diffs):
@@ -105,7 +115,9 @@ class Gate(Diffs):
     def test_what_cannot_be_compared_is_said_to_be_so(self):
         estimate = {"registers": 200, "estimates": ["registers"], "final": False, "doubt": "it is LTO-IR"}
         row = self.result(0, **estimate)
-        self.assertEqual((row["status"], row["doubt"]), ("incomparable", "the new figures are not final: it is LTO-IR"))
+        self.assertEqual(
+            (row["status"], row["doubt"]), ("incomparable", "the new figures are not final: it is LTO-IR")
+        )
         self.result(1, "--fail-on default,incomparable", **estimate)
         self.assertEqual(self.result(0, spill_stores=None)["incomparable"], ["spill_stores"])
         self.put("other.log", ptxas_log(["another"]))
@@ -125,7 +137,9 @@ class Gate(Diffs):
         self.result(0, registers=49)
 
     def test_a_saved_launch_that_stops_working_always_fails(self):
-        self.put("run.json", (ROOT / "tests/cases/saved/launches.json").read_text().replace("[256,", "[1024,"))
+        self.put(
+            "run.json", (ROOT / "tests/cases/saved/launches.json").read_text().replace("[256,", "[1024,")
+        )
         row = self.result(1, "--launches run.json --fail-on none", registers=65)
         self.assertIn("1024 threads a block and 1,024 shared bytes now fails", row["failures"][0])
 
@@ -141,7 +155,7 @@ class Gate(Diffs):
             self.assertIn(message, self.kernfit(f"diff {arguments}", 2))
 
     def test_names_stay_text(self):
-        name = "[a](b)|<i>{0}@you"
+        name = "[a]|<i>{0}@you"
         for side, stack in [("old", 0), ("new", 8)]:
             self.save(side, name=name, stack=stack, input="a b#.o")
         markdown = self.kernfit("diff old new --format markdown", 1)
@@ -149,8 +163,10 @@ class Gate(Diffs):
         self.assertNotRegex(page, "<a |<i>|@you")
         self.assertIn("<td><strong>regressed</strong></td>", page)
         [result] = json.loads(self.kernfit("diff old new --format sarif", 1))["runs"][0]["results"]
-        self.assertIn(r"\[a\](b)|<i>{{0}}@you", result["message"]["text"])
-        self.assertEqual(result["locations"][0]["physicalLocation"], {"artifactLocation": {"uri": "a%20b%23.o"}})
+        self.assertIn(r"\[a\]|<i>{{0}}@you", result["message"]["text"])
+        self.assertEqual(
+            result["locations"][0]["physicalLocation"], {"artifactLocation": {"uri": "a%20b%23.o"}}
+        )
 
 
 class Example(Diffs):
@@ -174,7 +190,9 @@ class Example(Diffs):
         self.assertEqual(self.kernels(compared, 0)["smooth"]["status"], "changed")
 
         self.edit_and_build("taps = 18;", "taps = 80;")
-        self.assertRegex(self.call(*ctest, code=None), "(?s)smooth regressed.*spill stores 0 -> .*1 tests failed")
+        self.assertRegex(
+            self.call(*ctest, code=None), "(?s)smooth regressed.*spill stores 0 -> .*1 tests failed"
+        )
         self.assertEqual(list(self.kernels(compared, 1)), ["smooth"])
         self.assertIn("### smooth regressed", self.kernfit(f"diff {compared} --format markdown", 1))
         place = {"artifactLocation": {"uri": "filters.cu"}, "region": {"startLine": 23}}

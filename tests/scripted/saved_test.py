@@ -82,7 +82,10 @@ class Reports(Saved):
             (self.text.replace('"schema":1', '"schema":2'), "use a newer kernfit"),
             (self.text.replace('"registers":172', '"registers":"172"'), '"registers" is not a whole number'),
             (self.text.replace('"registers":172', '"registers":-1'), '"registers" cannot be -1'),
-            (self.text.replace('"launch_bounds":null,', ""), 'line 2: an entry of "functions" has no "launch_b'),
+            (
+                self.text.replace('"launch_bounds":null,', ""),
+                'line 2: an entry of "functions" has no "launch_b',
+            ),
             (self.text + self.text, "not valid JSON"),
             ('{"schema":1,"x":' + "[" * 100000, "nested more than"),
             (self.kernfit("check report.json --block 32 --format json"), "it is not a report"),
@@ -155,14 +158,24 @@ class Rules(Saved):
         self.put("kernfit.toml", rule + "budget.registers = 255\n[defaults]\nbudget.registers = 100")
         self.assertEqual(
             self.verdicts("", 1),
-            [("render_called", None, "fails"), ("render_inlined", "32", "ok"), ("render_wrapped", None, "fails")],
+            [
+                ("render_called", None, "fails"),
+                ("render_inlined", "32", "ok"),
+                ("render_wrapped", None, "fails"),
+            ],
         )
 
     def test_mistakes_are_named_with_their_line(self):
         for content, message in [
             ('\ngpu = "h100"', ":2: there is no key 'gpu' at the top level. Did you mean gpus?"),
-            ("[defaults]\nblock = 1\nbudget.regsters = 3", ":3: there is no key 'regsters' in budget. Did you"),
-            ('[[kernel]]\nname = ["render_*",\n"rendr_called"]', ":3: no kernel matches 'rendr_called'. Did you"),
+            (
+                "[defaults]\nblock = 1\nbudget.regsters = 3",
+                ":3: there is no key 'regsters' in budget. Did you",
+            ),
+            (
+                '[[kernel]]\nname = ["render_*",\n"rendr_called"]',
+                ":3: no kernel matches 'rendr_called'. Did you",
+            ),
             ('[[kernel]]\nname = "shade_call"', ":2: 'shade_call' is a device function"),
             ("[[kernel]]\nblock = 1", ":1: this [[kernel]] has no name"),
             ('[[kernel]]\nname = "*"\nshared = 4', ":1: this launch has no block"),
