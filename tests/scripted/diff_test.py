@@ -3,6 +3,7 @@
 import json
 import shutil
 import unittest
+from typing import Any
 
 from workshop import BUILD, KERNFIT, ROOT, Workshop, ptxas_log
 
@@ -14,7 +15,9 @@ void* keep[] = {(void*)hidden, (void*)own};
 """
 CHANGES = """
 __device__ PICK(__forceinline__, __noinline__) float helper(float* p) { return p[1] * p[2]; }
-__device__ __noinline__ int walk(int* p, int n) { return n < 2 ? p[n] : PICK(p[0], walk(p, n - 1) * walk(p, n - 2)); }
+__device__ __noinline__ int walk(int* p, int n) {
+  return n < 2 ? p[n] : PICK(p[0], walk(p, n - 1) * walk(p, n - 2));
+}
 __global__ void outlined(float* p) { *p = helper(p); }
 __global__ void recursive(int* p) { *p = walk(p, *p); }
 __global__ void tabled(float* p, int at) {
@@ -28,20 +31,20 @@ __global__ void PICK(dropped, fresh)(float* p) { *p = 2; }
 
 
 class Diffs(Workshop):
-    def kernfit(self, arguments, code=0):
+    def kernfit(self, arguments: str, code: int = 0) -> str:
         return self.call(KERNFIT, *arguments.split(), code=code)
 
-    def put(self, name, text):
+    def put(self, name: str, text: str) -> None:
         (self.folder / name).parent.mkdir(exist_ok=True)
         (self.folder / name).write_text(text)
 
-    def kernels(self, arguments, code):
+    def kernels(self, arguments: str, code: int) -> dict[str, Any]:
         rows = json.loads(self.kernfit(f"diff {arguments} --format json", code))["kernels"]
         return {row["demangled"].split("(")[0]: row for row in rows}
 
 
 class Builds(Diffs):
-    def test_private_kernels_match_across_folders_and_give_one_baseline(self):
+    def test_private_kernels_match_across_folders_and_give_one_baseline(self) -> None:
         for folder, tail in [("old", ""), ("new", "\n// Another hash.")]:
             self.put(f"{folder}/k.cu", PRIVATE_KERNELS + tail)
             self.call(
@@ -56,7 +59,7 @@ class Builds(Diffs):
         )
         self.assertIn(": 2 unchanged", self.kernfit("diff baseline.json new"))
 
-    def test_causes_are_named(self):
+    def test_causes_are_named(self) -> None:
         self.put("old.cu", "#define PICK(old, now) old" + CHANGES)
         self.put("new.cu", "#define PICK(old, now) now" + CHANGES)
         sources = "old.cu new.cu --gpu sm_86 --nvcc-flags=-lineinfo"
@@ -66,7 +69,7 @@ class Builds(Diffs):
         self.assertIn("its stack lost its bound: recursion", kernels["recursive"]["causes"])
         self.assertEqual((kernels["tabled"]["regressed"], kernels["tabled"]["new_stack"]), (["stack"], 512))
         self.assertIn(
-            "the local variable table (new.cu:7) now takes 512 bytes", kernels["tabled"]["causes"][0]
+            "the local variable table (new.cu:9) now takes 512 bytes", kernels["tabled"]["causes"][0]
         )
         self.assertRegex(kernels["outlined"]["causes"][0], "helper.* is no longer inlined")
         self.assertEqual([kernels[name]["status"] for name in ("dropped", "fresh")], ["removed", "added"])
@@ -75,7 +78,7 @@ class Builds(Diffs):
             list(self.kernels("new.cu old.cu --gpu sm_86 --nvcc-flags=-lineinfo -k tabled", 0)), ["tabled"]
         )
 
-    def test_two_kernels_of_one_build(self):
+    def test_two_kernels_of_one_build(self) -> None:
         self.call("nvcc", "-arch=sm_86", "-cubin", ROOT / "examples/same_code.cu")
         against = "diff same_code.cubin --kernel by_hand --against"
         self.assertIn("identical machine code", self.kernfit(f"{against} by_helper"))
@@ -90,21 +93,21 @@ class Builds(Diffs):
 class Gate(Diffs):
     """Edits the figures of the stored report."""
 
-    def setUp(self):
+    def setUp(self) -> None:
         super().setUp()
         self.report = (ROOT / "tests/cases/saved/report.json").read_text()
         self.save("old", registers=41)
 
-    def save(self, file, **figures):
+    def save(self, file: str, **figures: Any) -> None:
         report = json.loads(self.report)
         next(row for row in report["functions"] if "render_inlined" in row["name"]).update(figures)
         self.put(file, json.dumps(report))
 
-    def result(self, code, options="", **figures):
+    def result(self, code: int, options: str = "", **figures: Any) -> Any:
         self.save("new", **{"registers": 41, **figures})
         return self.kernels(f"old new {options}", code)["render_inlined"]
 
-    def test_the_default(self):
+    def test_the_default(self) -> None:
         self.assertEqual(self.result(0, registers=48)["worse"], ["registers"])
         self.assertEqual(self.result(1, registers=49)["regressed"], ["occupancy"])
         self.assertEqual(self.result(1, registers=65)["regressed"], ["max_block", "occupancy"])
@@ -112,8 +115,8 @@ class Gate(Diffs):
             self.assertEqual(self.result(1, **{key: 8})["regressed"], [key])
         self.assertEqual(self.result(0, registers=32)["status"], "improved")
 
-    def test_what_cannot_be_compared_is_said_to_be_so(self):
-        estimate = {"registers": 200, "estimates": ["registers"], "final": False, "doubt": "it is LTO-IR"}
+    def test_what_cannot_be_compared_is_said_to_be_so(self) -> None:
+        estimate: dict[str, Any] = {"registers": 200, "estimates": ["registers"], "final": False, "doubt": "it is LTO-IR"}
         row = self.result(0, **estimate)
         self.assertEqual(
             (row["status"], row["doubt"]), ("incomparable", "the new figures are not final: it is LTO-IR")
@@ -124,7 +127,7 @@ class Gate(Diffs):
         self.assertIn("Nothing was compared", self.kernfit("diff old other.log"))
         self.kernfit("diff old other.log --fail-on incomparable", 1)
 
-    def test_rules_move_the_gate(self):
+    def test_rules_move_the_gate(self) -> None:
         self.result(1, "--fail-on registers", registers=42)
         self.result(0, "--fail-on none", registers=255)
         rule = '[[kernel]]\nname = "render_inlined"\n'
@@ -136,14 +139,14 @@ class Gate(Diffs):
         self.put("kernfit.toml", rule + "block = 1024")
         self.result(0, registers=49)
 
-    def test_a_saved_launch_that_stops_working_always_fails(self):
+    def test_a_saved_launch_that_stops_working_always_fails(self) -> None:
         self.put(
             "run.json", (ROOT / "tests/cases/saved/launches.json").read_text().replace("[256,", "[1024,")
         )
         row = self.result(1, "--launches run.json --fail-on none", registers=65)
         self.assertIn("1024 threads a block and 1,024 shared bytes now fails", row["failures"][0])
 
-    def test_wrong_calls(self):
+    def test_wrong_calls(self) -> None:
         for arguments, message in [
             ("old", "the old input and then the new"),
             ("- -", "only one"),
@@ -154,7 +157,7 @@ class Gate(Diffs):
         ]:
             self.assertIn(message, self.kernfit(f"diff {arguments}", 2))
 
-    def test_names_stay_text(self):
+    def test_names_stay_text(self) -> None:
         name = "[a]|<i>{0}@you"
         for side, stack in [("old", 0), ("new", 8)]:
             self.save(side, name=name, stack=stack, input="a b#.o")
@@ -170,13 +173,13 @@ class Gate(Diffs):
 
 
 class Example(Diffs):
-    def edit_and_build(self, old, new):
+    def edit_and_build(self, old: str, new: str) -> None:
         source = self.folder / "filters.cu"
         self.assertIn(old, source.read_text())
         source.write_text(source.read_text().replace(old, new))
         self.call("cmake", "--build", "build")
 
-    def test_a_harmless_change_passes_and_spills_fail(self):
+    def test_a_harmless_change_passes_and_spills_fail(self) -> None:
         shutil.copytree(ROOT / "examples/guarded", self.folder, dirs_exist_ok=True)
         self.call("cmake", "--install", BUILD, "--prefix", self.folder / "prefix")
         self.call("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.folder}/prefix")

@@ -11,33 +11,33 @@ CASES = ROOT / "tests/cases"
 
 
 class Saved(Workshop):
-    def setUp(self):
+    def setUp(self) -> None:
         super().setUp()
         shutil.copy(CASES / "saved/report.json", self.folder)
         self.text = (self.folder / "report.json").read_text()
 
-    def kernfit(self, arguments, code=0, stdin=""):
-        return self.call(KERNFIT, *arguments.split(), code=code, stdin=stdin)
+    def kernfit(self, arguments: str, code: int = 0) -> str:
+        return self.call(KERNFIT, *arguments.split(), code=code)
 
-    def put(self, name, content):
+    def put(self, name: str, content: str | bytes) -> None:
         path = self.folder / name
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
 
-    def verdicts(self, arguments, code):
+    def verdicts(self, arguments: str, code: int) -> list[tuple[str, str | None, str]]:
         rows = json.loads(self.kernfit(f"check report.json --format json {arguments}", code))["launches"]
         return sorted((row["demangled"].split("(")[0], row["block"], row["verdict"]) for row in rows)
 
 
 class Reports(Saved):
-    def test_the_stored_sample_serves_every_command(self):
+    def test_the_stored_sample_serves_every_command(self) -> None:
         self.assertIn("172", self.kernfit("report.json"))
         failure = self.kernfit("check report.json -k render_wrapped --block 1024", 1)
         self.assertIn("render_wrapped -> shade_wrapped -> shade_call (172)", failure)
         self.assertIn("shade_call", self.kernfit("explain report.json -k render_called"))
         self.assertIn("3 unchanged", self.kernfit("diff report.json report.json"))
 
-    def test_real_builds_read_back_as_they_were(self):
+    def test_real_builds_read_back_as_they_were(self) -> None:
         self.call("nvcc", "-arch=sm_90", "-cubin", CASES / "h100/shapes.cu")
         two = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_86,code=[sm_86,compute_86]"]
         self.call("nvcc", *two, "-fatbin", CASES / "calls.cu")
@@ -53,13 +53,13 @@ class Reports(Saved):
                     real, read = (self.outcome(f"check {each} {options}") for each in (name, "saved.json"))
                     self.assertEqual(read, real)
 
-    def outcome(self, arguments):
+    def outcome(self, arguments: str) -> str:
         return self.call("sh", "-c", '"$0" "$@" --all; echo exit $?', KERNFIT, *arguments.split())
 
-    def test_every_way_of_saving_it_gives_the_same(self):
+    def test_every_way_of_saving_it_gives_the_same(self) -> None:
         expected = self.kernfit("report.json --format json")
         windows = self.text.replace("\n", "\r\n")
-        forms = {
+        forms: dict[str, str | bytes] = {
             "bom": windows.encode("utf-8-sig"),
             "utf16": windows.encode("utf-16"),
             "utf16be": ("\ufeff" + windows).encode("utf-16-be"),
@@ -74,7 +74,7 @@ class Reports(Saved):
                 piped = self.call("sh", "-c", 'cat "$1" | "$0" - --format json', KERNFIT, name)
                 self.assertEqual(piped, expected)
 
-    def test_damage_is_named_with_its_line(self):
+    def test_damage_is_named_with_its_line(self) -> None:
         lines = self.text.splitlines(keepends=True)
         for content, message in [
             ("".join(lines[:3]), "line 4: the JSON is cut short"),
@@ -94,15 +94,15 @@ class Reports(Saved):
                 self.put("bad.json", content)
                 self.assertIn(message, self.kernfit("diff bad.json report.json", 2))
 
-    def test_a_recorded_error_is_still_an_error(self):
+    def test_a_recorded_error_is_still_an_error(self) -> None:
         self.kernfit("report.json missing.o --format json -o partial.json", 2)
         for command in ["report", "check --block 32", "diff report.json"]:
             self.assertIn("saved with an error: missing.o", self.kernfit(f"{command} partial.json", 2))
 
-    def test_a_report_in_a_folder_is_passed_over(self):
+    def test_a_report_in_a_folder_is_passed_over(self) -> None:
         self.assertIn("no CUDA code found", self.kernfit(".", 2))
 
-    def test_a_narrowed_report_decides_nothing_for_other_gpus(self):
+    def test_a_narrowed_report_decides_nothing_for_other_gpus(self) -> None:
         self.kernfit("check report.json --block 32 --gpu h100", 3)  # Its objects have PTX.
         self.kernfit("report.json --gpu rtx3080 --gpu a10 --format json -o narrow.json")
         self.assertIn("3 unchanged", self.kernfit("diff narrow.json report.json"))
@@ -111,7 +111,7 @@ class Reports(Saved):
 
 
 class Rules(Saved):
-    def test_the_stored_samples(self):
+    def test_the_stored_samples(self) -> None:
         self.assertEqual(
             self.verdicts(f"--config {CASES}/saved/kernfit.toml", 1),
             [
@@ -123,7 +123,7 @@ class Rules(Saved):
             ],
         )
 
-    def test_saved_launches_leave_other_kernels_out(self):
+    def test_saved_launches_leave_other_kernels_out(self) -> None:
         saved = (CASES / "saved/launches.json").read_text()
         self.put("run.json", saved.replace("[32,32,1]", "[8,8,1]").encode("utf-16"))
         self.assertEqual(
@@ -136,7 +136,7 @@ class Rules(Saved):
         self.assertIn("kernfit run --save", self.kernfit("check report.json --launches report.json", 2))
         self.assertIn("overwrite", self.kernfit("check report.json --launches run.json -o run.json", 2))
 
-    def test_it_is_found_from_a_folder_below_in_any_encoding(self):
+    def test_it_is_found_from_a_folder_below_in_any_encoding(self) -> None:
         self.put("build/report.json", self.text)
         for encoding in ["utf-8", "utf-8-sig", "utf-16"]:
             self.put("kernfit.toml", "[defaults]\r\nblock = 1024\r\n".encode(encoding))
@@ -146,12 +146,12 @@ class Rules(Saved):
         self.put("build/.git", "")
         self.call("env", "-C", "build", KERNFIT, "check", "report.json", code=2)
 
-    def test_options_replace_their_part_of_each_launch(self):
+    def test_options_replace_their_part_of_each_launch(self) -> None:
         self.put("kernfit.toml", '[defaults]\nblock = 32\nshared = "64K"')
         for options, code in [("", 1), ("--shared 0", 0), ("--opt-in", 0)]:
             self.kernfit(f"check report.json {options}", code)
 
-    def test_a_kernel_without_a_launch_never_passes_but_keeps_its_budget(self):
+    def test_a_kernel_without_a_launch_never_passes_but_keeps_its_budget(self) -> None:
         rule = '[[kernel]]\nname = "render_inlined"\nblock = 32\n'
         self.put("kernfit.toml", rule)
         self.assertIn("no rule gives their launch: 2 kernels", self.kernfit("check report.json", 3))
@@ -165,7 +165,7 @@ class Rules(Saved):
             ],
         )
 
-    def test_mistakes_are_named_with_their_line(self):
+    def test_mistakes_are_named_with_their_line(self) -> None:
         for content, message in [
             ('\ngpu = "h100"', ":2: there is no key 'gpu' at the top level. Did you mean gpus?"),
             (
