@@ -69,11 +69,12 @@ std::string describe_reservation(const Row& row) {
 constexpr auto rules = std::to_array<Rule>({
     {"register_cap", Severity::error,
      [](const Row& row) { return flag(row.function->breaks_register_cap()); }, describe_cap,
-     "Cap the callee's unit too, or loosen the kernel's cap."},
+     "Cap the callee's unit too, or loosen the kernel's cap. `kernfit fix` compiles both from your sources."},
     {"block_limit", Severity::warning,
      [](const Row& row) { return row.limited_by_registers() ? row.function->registers.value : 0; },
      describe_block,
-     "A larger block fails with \"too many resources requested\". `kernfit check --block N` tests a launch."},
+     "A larger block fails with \"too many resources requested\". `kernfit check --block N` tests a launch, "
+     "and `kernfit fix` finds what makes it work."},
     {"spills", Severity::warning, [](const Row& row) { return row.worst_spill_bytes(); }, describe_spills,
      "`kernfit explain --kernel NAME` shows where, and whether it is in a loop."},
     {"unbounded_stack", Severity::warning,

@@ -59,7 +59,7 @@ void judge_register_cap(const Attempt& attempt, std::vector<Limit>& limits) {
                     {formatted("the kernel is capped at {} registers, but {} needs {}", cap,
                                path_text(register_path(kernel)), kernel.registers.value)},
                     formatted("Compile the callee's unit with -Xptxas --device-function-maxrregcount={}, or "
-                              "loosen the kernel's cap.",
+                              "loosen the kernel's cap. `kernfit fix` compiles both from your sources.",
                               cap)});
 }
 
@@ -83,9 +83,11 @@ void judge_registers(const Attempt& attempt, std::vector<Limit>& limits) {
   Limit limit{"registers", outcome_of(kernel.registers, fits), &out_of_resources, {std::move(line)}, ""};
   blame_callee(kernel, limit);
   if (limit.outcome == Outcome::fails && threads <= kernel.bounds.max_threads.value_or(threads)) {
-    limit.next_step = formatted("For {}, {} must fit in {} registers.", threads,
-                                limit.lines.size() > 1 ? "every function on that path" : "the kernel",
-                                max_registers_for(attempt.limits(), threads));
+    limit.next_step = formatted(
+        "For {}, {} must fit in {} registers: `kernfit fix` compiles the ways to get there and shows what "
+        "each costs.",
+        threads, limit.lines.size() > 1 ? "every function on that path" : "the kernel",
+        max_registers_for(attempt.limits(), threads));
   }
   limits.push_back(std::move(limit));
 }

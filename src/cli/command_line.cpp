@@ -20,6 +20,8 @@ constexpr auto commands = std::to_array<KnownCommand>({
     {"report", "What does each kernel need, and which should worry me? (the default)", report_command},
     {"check", "Will it launch on this GPU? If not, why?", check_command},
     {"explain", "Where do its registers and stack bytes come from?", explain_command},
+    {"whatif", "What would this change of inlining or limits do?", whatif_command},
+    {"fix", "Which changes make it launch, and what does each cost?", fix_command},
     {"diff", "What got worse between two builds?", diff_command},
     {"gpus", "Which GPUs and limits are known?", gpus_command},
     {"completion", "Prints the script that completes these commands in a shell", completion_command, true},

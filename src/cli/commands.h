@@ -21,6 +21,8 @@ class Command {
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> explain_command();
+std::unique_ptr<Command> whatif_command();
+std::unique_ptr<Command> fix_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> gpus_command();
 std::unique_ptr<Command> completion_command();

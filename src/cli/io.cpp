@@ -29,11 +29,6 @@ Terminal standard_output_terminal() {
   return terminal;
 }
 
-void show_progress(size_t done, size_t total) {
-  write_standard_error(done == total ? "\r\033[K"
-                                     : formatted("\rCompiling device code: {} of {} files", done, total));
-}
-
 bool writes_to_file(const Arguments& arguments) {
   return !arguments.output.empty() && arguments.output != "-";
 }
@@ -54,6 +49,14 @@ std::string read_source(std::string_view path) {
   return fs::is_regular_file(path, error) ? read_file_if_there(path).value_or("") : "";
 }
 
+std::function<void(size_t, size_t)> progress_line(const char* activity, const char* things) {
+  if (!llvm::sys::Process::StandardErrIsDisplayed() || environment("TERM") == "dumb") return {};
+  return [=](size_t done, size_t total) {
+    write_standard_error(done == total ? "\r\033[K"
+                                       : formatted("\r{}: {} of {} {}", activity, done, total, things));
+  };
+}
+
 bool is_piped(const std::string& input) {
   std::error_code error;
   return input == "-" || fs::is_other(input, error);
@@ -71,8 +74,7 @@ const Program* load_program(const Arguments& arguments, CubinOptions cubin) {
   require_inputs(arguments);
   LoadOptions options = load_options(arguments, cubin);
   SourceOptions sources = arguments.sources;
-  if (llvm::sys::Process::StandardErrIsDisplayed() && environment("TERM") != "dumb")
-    sources.progress = show_progress;
+  sources.progress = progress_line("Compiling device code", "files");
   static auto& program = *new Program;
   program = load_with_sources(arguments.inputs, sources, options);
   if (unmatched_pattern(program, options.kernels) != nullptr) {

@@ -14,6 +14,8 @@ class Page;
 const Program* load_program(const Arguments& arguments, CubinOptions cubin = {});
 // Empty where it is not there.
 std::string read_source(std::string_view path);
+// Counts on standard error. Empty unless that is a terminal.
+std::function<void(size_t done, size_t total)> progress_line(const char* activity, const char* things);
 bool is_piped(const std::string& input);
 LoadOptions load_options(const Arguments& arguments, CubinOptions cubin);
 

@@ -16,20 +16,6 @@ Tone tone_of(const KernelDiff& kernel) {
   return kernel.status == Status::improved ? Tone::good : Tone::plain;
 }
 
-Cell spills_change_cell(const KernelDiff& kernel) {
-  const Change& stores = kernel.changes[Measure::spill_stores];
-  const Change& loads = kernel.changes[Measure::spill_loads];
-  const auto side = [&](Figure Change::* which) {
-    const bool none = (stores.*which).value == 0 && (loads.*which).value == 0;
-    return figure_cell(stores.*which) + (none ? "" : "/" + figure_cell(loads.*which));
-  };
-  const bool loads_tell = loads.fails || stores.trend == Trend::same;
-  const Tone tone = change_cell(kernel, loads_tell ? Measure::spill_loads : Measure::spill_stores).tone;
-  if (stores.trend == Trend::same && loads.trend == Trend::same)
-    return {side(kernel.after.function != nullptr ? &Change::after : &Change::before), tone};
-  return {formatted("{} -> {}", side(&Change::before), side(&Change::after)), tone};
-}
-
 void add_explanation(Document& document, const KernelDiff& kernel) {
   const Row& row = kernel.row();
   std::string title = formatted("{} on {}", row.function->name.brief(), target_name(row));
@@ -98,6 +84,20 @@ Document two_kernels_document(const Diff& diff, std::span<const KernelDiff> kern
 }
 
 }  // namespace
+
+Cell spills_change_cell(const KernelDiff& kernel) {
+  const Change& stores = kernel.changes[Measure::spill_stores];
+  const Change& loads = kernel.changes[Measure::spill_loads];
+  const auto side = [&](Figure Change::* which) {
+    const bool none = (stores.*which).value == 0 && (loads.*which).value == 0;
+    return figure_cell(stores.*which) + (none ? "" : "/" + figure_cell(loads.*which));
+  };
+  const bool loads_tell = loads.fails || stores.trend == Trend::same;
+  const Tone tone = change_cell(kernel, loads_tell ? Measure::spill_loads : Measure::spill_stores).tone;
+  if (stores.trend == Trend::same && loads.trend == Trend::same)
+    return {side(kernel.after.function != nullptr ? &Change::after : &Change::before), tone};
+  return {formatted("{} -> {}", side(&Change::before), side(&Change::after)), tone};
+}
 
 Table change_table(std::span<const KernelDiff> kernels) {
   Table table{.columns = {{"kernel", Column::name}, {"gpu", Column::text}, {"result", Column::text}}};

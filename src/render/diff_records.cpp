@@ -40,7 +40,9 @@ void side_fields(const KernelDiff& kernel, bool is_new, Record& record) {
                }));
 }
 
-void kernel_fields(const KernelDiff& kernel, Record& record) {
+}  // namespace
+
+void kernel_diff_fields(const KernelDiff& kernel, Record& record) {
   const Row& row = kernel.row();
   record.text("name", row.function->name.mangled());
   record.text("demangled", row.function->name.demangled());
@@ -63,11 +65,9 @@ void kernel_fields(const KernelDiff& kernel, Record& record) {
   record.number("line", kernel.source ? std::optional(kernel.source->line) : std::nullopt);
 }
 
-}  // namespace
-
 RecordList diff_records(const Diff& diff) {
   return {"kernels", diff.kernels.size(),
-          [&](size_t i, Record& record) { kernel_fields(diff.kernels[i], record); },
+          [&](size_t i, Record& record) { kernel_diff_fields(diff.kernels[i], record); },
           [&](Record& record) {
             record.text("old", diff.before);
             record.text("new", diff.after);

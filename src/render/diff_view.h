@@ -18,6 +18,9 @@ Heading diff_heading(const Diff& diff);
 Table change_table(std::span<const KernelDiff> kernels);
 // "24 -> 172", or the one figure where it did not change.
 Cell change_cell(const KernelDiff& kernel, Measure measure);
+// The same for stores and loads together: "0 -> 120/144".
+Cell spills_change_cell(const KernelDiff& kernel);
+void kernel_diff_fields(const KernelDiff& kernel, Record& record);
 // "occupancy 100% -> 50%" for each measure that moved or cannot be compared, after the other failures.
 std::vector<std::string> change_lines(const KernelDiff& kernel);
 // The card where one was named, and else the architecture.

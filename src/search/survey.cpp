@@ -12,14 +12,6 @@
 namespace kernfit {
 namespace {
 
-// Limits that the optimised code keeps to can break a -G build, and none of them moves a definition.
-Unit debug_unit(Unit unit) {
-  unit.turn_lto_off();
-  unit.drop_ptxas_options();
-  unit.flags.insert(unit.flags.end(), {"-G", "-w"});
-  return unit;
-}
-
 void add_calls(const Module& module, std::unordered_map<Name, std::vector<Name>>& calls) {
   for (const Function& function : module.functions) {
     std::vector<Name>& callees = calls[function.name.stable()];
@@ -78,6 +70,14 @@ bool exports(const CompiledUnit& unit, Name name) {
 
 }  // namespace
 
+// Limits that the optimised code keeps to can break a -G build, and none of them moves a definition.
+Unit debug_unit(Unit unit) {
+  unit.turn_lto_off();
+  unit.drop_ptxas_options();
+  unit.flags.insert(unit.flags.end(), {"-G", "-w"});
+  return unit;
+}
+
 void Survey::look_at(const std::vector<size_t>& units) {
   parallel_for(units.size(), [&](size_t i) {
     const size_t index = units[i];
@@ -103,7 +103,7 @@ void Survey::look_at(const std::vector<size_t>& units) {
   });
 }
 
-std::vector<const Definition*> Survey::find(const Pattern& pattern, bool kernels) {
+std::vector<const Definition*> Survey::find(const Pattern& pattern, std::optional<bool> kernels) {
   std::vector<size_t> all(units_.size());
   for (size_t i = 0; i < all.size(); ++i) all[i] = i;
   std::vector<size_t> likely = all;
@@ -120,12 +120,12 @@ std::vector<const Definition*> Survey::find(const Pattern& pattern, bool kernels
     Places places;
     for (const size_t unit : *units) {
       for (const Definition& definition : found_[unit]->definitions) {
-        const bool usable = definition.own && definition.is_kernel == kernels;
+        const bool usable = definition.own && definition.is_kernel == kernels.value_or(definition.is_kernel);
         if (usable) names.emplace_back(definition.name.bare());
         if (!pattern.matches(definition.name)) continue;
         if (usable) places.add(definition);
         problem = definition.own
-                      ? formatted("{} is {} kernel", definition.name.brief(), kernels ? "not a" : "a")
+                      ? formatted("{} is {} kernel", definition.name.brief(), kernels == true ? "not a" : "a")
                       : formatted("{} is defined in {}, which is not one of your files",
                                   definition.name.brief(), definition.file.string());
       }
@@ -133,7 +133,7 @@ std::vector<const Definition*> Survey::find(const Pattern& pattern, bool kernels
     if (!places.list.empty()) return places.list;
     if (!problem.empty()) throw Error(problem);
   }
-  fail("the device code {} '{}'.{}", kernels ? "has no kernel named" : "uses no function named",
+  fail("the device code {} '{}'.{}", kernels == true ? "has no kernel named" : "uses no function named",
        pattern.text(), suggestion(pattern.text(), names));
 }
 

@@ -6,6 +6,9 @@
 
 namespace kernfit {
 
+// The unit as it is built to learn where its functions and variables are.
+Unit debug_unit(Unit unit);
+
 // What each unit defines, where, and with which macros. A unit is built with -G when it is first asked about.
 // The const members may run on any thread, and the others must run alone.
 class Survey {
@@ -13,8 +16,9 @@ class Survey {
   Survey(Toolkit& toolkit, const std::vector<CompiledUnit>& units)
       : toolkit_(toolkit), units_(units), found_(units.size()) {}
 
-  // The user's own functions of this name, one for each place. Throws if there are none.
-  std::vector<const Definition*> find(const Pattern& pattern, bool kernels);
+  // The user's own kernels, device functions or both of this name, one for each place. Throws if there are
+  // none.
+  std::vector<const Definition*> find(const Pattern& pattern, std::optional<bool> kernels);
   // In the first of the units that has it. Throws if none does.
   const Definition& kernel(Name name, const std::vector<size_t>& units);
   // The user's device functions that it can reach, inlined or not, in any unit. One for each place.

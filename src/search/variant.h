@@ -1,16 +1,10 @@
 #pragma once
 
 #include "load/units.h"
+#include "model/trial.h"
 #include "search/edit.h"
 
 namespace kernfit {
-
-enum class VariantState : uint8_t {
-  built,
-  link_fails,  // Its program has the code before the link.
-  refused,     // An edit cannot be made.
-  fails,       // It does not compile, or not in time.
-};
 
 // The sources, built with some edits for every architecture of the build.
 struct Variant {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyze/link.h"
+#include "analyze/selection.h"
 #include "search/effects.h"
 #include "search/flag_edits.h"
 #include "search/source_edits.h"
@@ -41,6 +42,7 @@ Workbench::Workbench(const Words& inputs, const SourceOptions& sources, Workbenc
       compiled_(compile_units(toolkit_, sources_.units, sources, load_)),
       survey_(toolkit_, compiled_) {
   if (!sources_.errors.empty()) throw Error(sources_.errors.front());
+  if (!options_.only_for.empty()) drop_unrelated_units();
   for (const CompiledUnit& unit : compiled_) {
     std::set<fs::path>& files = real_files_.emplace_back();
     std::ranges::transform(unit.own_files, std::inserter(files, files.end()), real_path);
@@ -51,6 +53,22 @@ Workbench::Workbench(const Words& inputs, const SourceOptions& sources, Workbenc
   if (unchanged.kernels().empty())
     fail("these sources give no kernel with machine code. Name a real architecture, such as -arch=sm_86");
   recognise(unchanged);
+}
+
+void Workbench::drop_unrelated_units() {
+  const auto matters = [&](const CompiledUnit& unit) {
+    return unit.unit->has_lto() || !unit.program.errors.empty() ||
+           std::ranges::any_of(options_.only_for, [&](const Pattern& kernel) {
+             return unmatched_pattern(unit.program, {kernel}) == nullptr;
+           });
+  };
+  // Without a match, every name is needed to suggest one.
+  if (std::ranges::none_of(compiled_, matters)) return;
+  const bool linked = std::ranges::any_of(
+      compiled_, [&](const CompiledUnit& unit) { return unit.unit->relocatable && matters(unit); });
+  std::erase_if(compiled_, [&](const CompiledUnit& unit) {
+    return !(linked && unit.unit->relocatable) && !matters(unit);
+  });
 }
 
 std::vector<size_t> Workbench::units_of(const Function& function) const {
@@ -86,14 +104,16 @@ void Workbench::plan(Variant& variant) const {
   variant.notes = std::move(edited.notes);
   variant.ineffective = std::move(edited.needless);
   variant.device_only = std::move(edited.device_only);
-  std::vector<Unit> units = sources_.units;
+  std::vector<Unit> units;
+  units.reserve(compiled_.size());
+  for (const CompiledUnit& unit : compiled_) units.push_back(*unit.unit);
   variant.flags = edit_flags(variant.edits, compiled_, units);
   for (size_t i = 0; i < units.size(); ++i) {
     Overlay overlay{.own_files = compiled_[i].own_files};
     for (const auto& text : variant.texts) {
       if (real_files_[i].contains(text.first)) overlay.texts.insert(text);
     }
-    if (!overlay.texts.empty() || units[i] != sources_.units[i])
+    if (!overlay.texts.empty() || units[i] != *compiled_[i].unit)
       variant.rebuilt[i] = {std::move(units[i]), std::move(overlay)};
   }
 }
@@ -120,6 +140,15 @@ void Workbench::link_variant(Variant& variant) {
     variant.state = VariantState::link_fails;
     variant.problem = failure->message;
   }
+}
+
+void Workbench::compile_and_link(Variant& variant) {
+  parallel_for(variant.rebuilt.size(), [&](size_t nth) {
+    auto& [index, rebuilt] = *std::next(variant.rebuilt.begin(), static_cast<ptrdiff_t>(nth));
+    rebuilt.compiled = compile_unit(toolkit_, rebuilt.unit, compiled_[index].label, rebuilt.overlay, load_);
+  });
+  link_variant(variant);
+  stop_if_interrupted();
 }
 
 void Workbench::recognise(Variant& variant) {
@@ -153,12 +182,7 @@ std::vector<const Variant*> Workbench::build(const std::vector<Edits>& batch) {
       variant.problem = error.what();
       return report(1);
     }
-    parallel_for(variant.rebuilt.size(), [&](size_t nth) {
-      auto& [index, rebuilt] = *std::next(variant.rebuilt.begin(), static_cast<ptrdiff_t>(nth));
-      rebuilt.compiled = compile_unit(toolkit_, rebuilt.unit, compiled_[index].label, rebuilt.overlay, load_);
-    });
-    link_variant(variant);
-    stop_if_interrupted();
+    compile_and_link(variant);
     report(1);
   });
   runner_.limit = {};
@@ -171,13 +195,30 @@ std::vector<const Variant*> Workbench::build(const std::vector<Edits>& batch) {
   return built;
 }
 
+const Variant& Workbench::side_build(const Variant& variant, const std::set<size_t>& units,
+                                     SideBuildKind kind) {
+  Variant& side = side_builds_.emplace_back();
+  for (const auto& [index, rebuilt] : variant.rebuilt) side.rebuilt[index] = {rebuilt.unit, rebuilt.overlay};
+  for (const size_t index : units) {
+    Unit& unit = side.rebuilt.try_emplace(index, *compiled_[index].unit).first->second.unit;
+    if (kind == SideBuildKind::debug) unit = debug_unit(unit);
+    if (kind == SideBuildKind::lines) unit.flags.emplace_back("-lineinfo");
+  }
+  compile_and_link(side);
+  return side;
+}
+
+bool Workbench::links_with_nvcc(const Variant& variant) {
+  return std::ranges::count(variant.edits, EditKind::lto, &Edit::kind) == 0 ||
+         nvcc_finds_libnvvm(runner_, variant.rebuilt.begin()->second.unit,
+                            variant.kernels().front()->module->arch);
+}
+
 std::string Workbench::objection(const Variant& variant, Words& notes) {
   if (!variant.built()) return variant.problem;
   std::ranges::copy(variant.notes, std::back_inserter(notes));
   try {
-    const bool adds_lto = std::ranges::count(variant.edits, EditKind::lto, &Edit::kind) != 0;
-    if (adds_lto && !nvcc_finds_libnvvm(runner_, variant.rebuilt.begin()->second.unit,
-                                        variant.kernels().front()->module->arch)) {
+    if (!links_with_nvcc(variant)) {
       notes.emplace_back(
           "Your nvcc cannot link with -dlto as it is installed: it looks for libnvvm.so in the toolkit's "
           "nvvm/lib64, and the library is in lib.");

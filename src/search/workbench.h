@@ -14,7 +14,11 @@ struct WorkbenchOptions {
   // Told how many variants of a batch are built so far, by one thread at a time.
   std::function<void(size_t done, size_t total)> progress;
   ProcessRunner* runner = &system_runner();
+  // Leaves out the units that cannot affect these kernels. No variant is then complete enough to be offered.
+  Patterns only_for;
 };
+
+enum class SideBuildKind : uint8_t { lines, debug };
 
 // Its members run one at a time, and use all cores themselves. What they return lasts as long as it does.
 class Workbench {
@@ -42,6 +46,11 @@ class Workbench {
   // Call this before offering a variant. It compiles the host side too, and says why the user cannot take the
   // variant over, or nothing if they can. Notes go to `notes`.
   std::string objection(const Variant& variant, Words& notes);
+  // False for -dlto where the user's toolkit is installed in a way that only this engine can link with.
+  bool links_with_nvcc(const Variant& variant);
+
+  // The variant again, with -lineinfo or -G for these units. It may fail like any other.
+  const Variant& side_build(const Variant& variant, const std::set<size_t>& units, SideBuildKind kind);
 
  private:
   class LimitedRunner : public ProcessRunner {
@@ -54,6 +63,8 @@ class Workbench {
     ProcessRunner& inner_;
   };
 
+  void drop_unrelated_units();
+  void compile_and_link(Variant& variant);
   void plan(Variant& variant) const;
   void link_variant(Variant& variant);
   void recognise(Variant& variant);
@@ -67,6 +78,7 @@ class Workbench {
   std::vector<std::set<fs::path>> real_files_;  // Of each unit.
   Survey survey_;
   std::deque<Variant> variants_;
+  std::deque<Variant> side_builds_;
   std::map<uint64_t, const Variant*> by_code_;
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 constexpr int64_t default_limit_mib = 1024;
 constexpr int64_t largest_limit_mib = int64_t{1} << 30;
-constexpr std::string_view format_version = "1";
+constexpr std::string_view format_version = "2";
 
 constexpr std::array lists{&Dependencies::tools, &Dependencies::files, &Dependencies::folders};
 

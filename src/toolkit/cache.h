@@ -12,7 +12,7 @@ namespace kernfit {
 // What a result was made from, besides its key.
 struct Dependencies {
   std::set<std::string> tools;    // Known by their size and time.
-  std::set<std::string> files;    // Known by their content.
+  std::set<std::string> files;    // Known by their content, or by their absence.
   std::set<std::string> folders;  // Where a new header could hide one of the files.
 };
 

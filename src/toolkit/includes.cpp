@@ -67,6 +67,20 @@ std::vector<PathWord> path_words(const Words& words) {
   return paths;
 }
 
+Words probed_headers(std::string_view text) {
+  constexpr std::string_view probe = "__has_include";
+  Words names;
+  for (size_t at = 0; (at = find_text(text, probe)) != std::string_view::npos;) {
+    text.remove_prefix(at + probe.size());
+    const std::string_view line = text.substr(0, text.find_first_of(")\n"));
+    const size_t open = line.find_first_of("<\"");
+    const size_t close = line.find_last_of(">\"");
+    if (open < close && close != std::string_view::npos)
+      names.emplace_back(line.substr(open + 1, close - open - 1));
+  }
+  return names;
+}
+
 fs::path real_path(const fs::path& path) {
   std::error_code error;
   fs::path real = fs::canonical(path, error);

@@ -27,6 +27,9 @@ struct PathWord {
 };
 std::vector<PathWord> path_words(const Words& words);
 
+// The headers that a file asks about with __has_include.
+Words probed_headers(std::string_view text);
+
 // Without links and dots, as far as it exists.
 fs::path real_path(const fs::path& path);
 

@@ -129,6 +129,21 @@ TEST_F(Sources, TheCacheFollowsHeadersAndFlags) {
   EXPECT_EQ(shared(""), "160");
 }
 
+TEST_F(Sources, TheCacheNoticesAHeaderThatAppears) {
+  put("tile.cu", tile);
+  put("size.h", "#if __has_include(<local.h>)\n#define SIZE 30\n#else\n#include <lib/value.h>\n#endif");
+  put("far/lib/value.h", "#define SIZE 10");
+  put("near/lib/other.h", "");
+  const auto shared = [] {
+    return kernel("tile.cu --nvcc-flags=-Inear --nvcc-flags=-Ifar", "tile").at("static_shared");
+  };
+  EXPECT_EQ(shared(), "40");
+  put("near/lib/value.h", "#define SIZE 20");
+  EXPECT_EQ(shared(), "80");
+  put("near/local.h", "");
+  EXPECT_EQ(shared(), "120");
+}
+
 TEST_F(Sources, AnInterruptStopsTheToolsAndRemovesTheirFiles) {
   // The preprocessor waits on this header until it is stopped.
   put("tile.cu", tile);

@@ -1,0 +1,131 @@
+#include "harness/answers.h"
+#include "support/format.h"
+#include "support/text.h"
+
+namespace kernfit {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+class Fixes : public Answers {
+ protected:
+  void SetUp() override {
+    Answers::SetUp();
+    fs::copy(project_file("examples/linked_callee"), ".");
+  }
+
+  // Applies the fix to a copy, and builds that with nvcc alone.
+  static void expect_as_promised(const Json& fix, const Words& sources, bool rdc) {
+    SCOPED_TRACE(fix["summary"].text());
+    fs::remove_all("copy");
+    for (const std::string& file : sources) put("copy/" + file, read_file(file));
+    fs::copy("shade.cuh", "copy");
+    write_file("fix.patch", fix["patch"].text());
+    if (!fix["patch"].is_null()) tool("patch -d copy -p1 -i ../fix.patch");
+    std::string cubins;
+    for (const std::string& file : sources) {
+      std::string flags = rdc ? " -rdc=true" : "";
+      for (const Json& change : fix["flags"].items()) {
+        if (change["unit"].is_null() || change["unit"].text() == file)
+          flags += ' ' + joined(change["add"].texts(), " ");
+      }
+      tool(formatted("nvcc -arch=sm_86 -cubin{} copy/{} -o {}.cubin", flags, file, file));
+      append(cubins, " {}.cubin", file);
+    }
+    if (rdc) tool("nvcc -arch=sm_86 -dlink -cubin -o linked.cubin" + cubins);
+    for (const Json& built : answer(rdc ? "report linked.cubin" : "report" + cubins)["functions"].items()) {
+      const Json promised = fix["functions"].item("name", built["name"].text());
+      for (const char* key :
+           {"registers", "stack", "spill_stores", "spill_loads", "static_shared", "code_size", "max_threads"})
+        EXPECT_EQ(built[key].text(), promised[key].text()) << key << " of " << built["name"].text();
+    }
+  }
+
+  static void write_kernel(const std::string& head) {
+    write_file("k.cu", formatted("#include \"shade.cuh\"\r\n{}(float* p, int n) {{\r\n  p[threadIdx.x] = "
+                                 "shade(p, threadIdx.x, n);\r\n}}\r\n",
+                                 head));
+  }
+};
+
+TEST_F(Fixes, TheSmallerBlockLeadsWhereKeepingTheBlockSpillsHeavily) {
+  const Json repair = answer(
+      "fix render.cu shade.cu --nvcc-flags=-rdc=true --gpu sm_86 -k render_called --block 1024 --shared 4K");
+  const std::vector<Json> fixes = repair["fixes"].items();
+  ASSERT_GE(fixes.size(), 2U);
+  EXPECT_EQ(fixes[0]["block"].number(), 256);
+  EXPECT_EQ(fixes[0]["verified"].text(), "false");
+  EXPECT_THAT(fixes[0]["conditions"].texts(),
+              AllOf(Contains(HasSubstr("grid")), Contains(HasSubstr("barrier"))));
+  for (const Json& fix : std::span(fixes).subspan(1)) {
+    EXPECT_TRUE(fix["block"].is_null());
+    EXPECT_GT(fix["new_spills_in_loops"].number(), 0);
+    EXPECT_EQ(fix["functions"].item("name", "_Z13render_calledPKfPfi")["max_threads"].number(), 1024);
+    if (!contains(fix["flags"].text(), "lto")) expect_as_promised(fix, {"render.cu", "shade.cu"}, true);
+  }
+  EXPECT_THAT(repair["rejected"].item("summary", "__launch_bounds__(1024) on render_called")["reason"].text(),
+              HasSubstr("device link"));
+}
+
+TEST_F(Fixes, ALinkThatFailsOnACap) {
+  write_file("k.cu",
+             "#include \"shade.cuh\"\n__global__ void __launch_bounds__(384) k(float* p) { *p = "
+             "shade_call(p, 1, *p); }\n");
+  const Json repair = answer("fix k.cu shade.cu --nvcc-flags=-rdc=true --gpu sm_86");
+  EXPECT_THAT(repair["link_problem"].text(), HasSubstr("max regcount"));
+  const Json cap = repair["fixes"][0];
+  EXPECT_EQ(cap["flags"].text(),
+            R"([{"add":["-Xptxas=--device-function-maxrregcount=168"],"remove":[],"unit":"shade.cu"}])");
+  const Json looser = repair["fixes"].item("block", "256");
+  EXPECT_THAT(looser["patch"].text(), HasSubstr("+__global__ void __launch_bounds__(256) k("));
+  expect_as_promised(looser, {"k.cu", "shade.cu"}, true);
+}
+
+TEST_F(Fixes, BoundsThatRefuseTheBlockAreRaisedInAFileWithCrlf) {
+  write_kernel("__global__ void __launch_bounds__(128) k");
+  const std::string call = "fix k.cu --gpu sm_86 -k k --block 16,16";
+  const Json fixes = answer(call)["fixes"];
+  EXPECT_EQ(fixes[0]["summary"].text(), "__launch_bounds__(256) on k");
+  EXPECT_EQ(fixes[0]["verified"].text(), "true");
+  EXPECT_EQ(fixes[1]["block"].number(), 128);
+  expect_as_promised(fixes[0], {"k.cu"}, false);
+  const std::string before = read_file("k.cu");
+  EXPECT_THAT(kernfit(call + " -o k.patch").out, HasSubstr("2. blocks of 128 threads (conditional)"));
+  tool("patch -p1 -i k.patch");
+  EXPECT_EQ(read_file("k.cu"), replaced(before, "128", "256"));
+}
+
+TEST_F(Fixes, NoOtherInstanceLosesItsBlock) {
+  write_file("k.cu", R"(#include "shade.cuh"
+template <bool big> __global__ void k(float* p, int n) { p[threadIdx.x] = big ? shade(p, threadIdx.x, n) : 0; }
+template __global__ void k<true>(float*, int);
+template __global__ void k<false>(float*, int);
+)");
+  const Json fixes = answer("fix k.cu --gpu sm_86 -k k<true> --block 896")["fixes"];
+  EXPECT_THAT(fixes.text(), AllOf(HasSubstr("__maxnreg__(72)"), Not(HasSubstr("__launch_bounds__"))));
+}
+
+TEST_F(Fixes, SharedMemoryAndWhatNoBuildCanFix) {
+  write_file("k.cu", "extern __shared__ int s[];\n__global__ void k(int* p) { *p = s[*p]; }\n");
+  const std::string call = "fix k.cu --gpu rtx3080 -k k --block ";
+  const Json opt_in = answer(call + "256 --shared 64K")["fixes"][0];
+  EXPECT_THAT(
+      opt_in["launch_changes"].texts(),
+      ElementsAre(HasSubstr("cudaFuncSetAttribute(k, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536)")));
+  const Json shed = answer(call + "256 --shared 128K --opt-in")["fixes"];
+  EXPECT_EQ(shed[0]["summary"].text(), "29,696 fewer bytes of shared memory");
+  EXPECT_EQ(shed[1]["block"].number(), 192);
+  EXPECT_EQ(answer(call + "2048")["fixes"][0]["block"].number(), 1024);
+  EXPECT_EQ(answer(call + "1024 --grid 100 --cooperative")["fixes"][0]["summary"].text(),
+            "a grid of 68 blocks");
+  EXPECT_EQ(answer(call + "256 --grid 1,70000", 1)["fixes"].text(), "[]");
+  EXPECT_THAT(kernfit(call + "256").out, HasSubstr("nothing to fix"));
+  EXPECT_THAT(kernfit("fix k.cu --gpu rtx3080").err, HasSubstr("give --kernel and --block"));
+}
+
+}  // namespace
+}  // namespace kernfit
