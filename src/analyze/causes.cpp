@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analyze/call_graph.h"
+#include "analyze/occupancy.h"
 #include "support/files.h"
 #include "support/format.h"
 
@@ -60,6 +61,7 @@ class CauseFinder {
     // A log or an older architecture shows no calls, which is not to say that there are none.
     if (shows_calls(before_) && shows_calls(after_)) calls();
     registers();
+    own_spills();
     if (worse(Measure::unbounded)) add("its stack lost its bound: {}", to_text(after_.unbounded));
     if (worse(Measure::stack) || worse(Measure::spill_stores) || worse(Measure::spill_loads)) frames();
     if (worse(Measure::occupancy) && worse(Measure::static_shared) &&
@@ -146,6 +148,23 @@ class CauseFinder {
     add("its registers are set by a callee: {} ({}{})", path_text(register_path(after_)),
         was != nullptr && was->registers.known() ? formatted("{} -> ", was->registers.value) : "",
         source->registers.value);
+  }
+
+  void own_spills() {
+    if (!before_.spill_stores.is_exact() || !after_.spill_stores.is_exact() || !after_.registers.is_exact() ||
+        after_.spill_bytes() <= before_.spill_bytes() || after_.register_source != nullptr)
+      return;
+    const int64_t registers = after_.registers.value;
+    const Bounds& bounds = after_.bounds;
+    const Gpu* gpu = diff_.after.gpu;
+    if (registers == max_thread_registers) {
+      add("it spills at {} registers, the most that a thread can have", registers);
+    } else if (bounds.max_threads && gpu != nullptr &&
+               registers == max_registers_for(*gpu->limits, *bounds.max_threads)) {
+      add("it spills at {} registers, the most that its launch bounds allow", registers);
+    } else if (registers == bounds.register_cap) {
+      add("it spills at {} registers, which is its cap", registers);
+    }
   }
 
   // Returns whether it named any.

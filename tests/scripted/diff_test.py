@@ -112,12 +112,12 @@ class Gate(Diffs):
         self.assertEqual(self.result(1, registers=49)["regressed"], ["occupancy"])
         self.assertEqual(self.result(1, registers=65)["regressed"], ["max_block", "occupancy"])
         for key in ["stack", "spill_stores", "spill_loads"]:
-            self.assertEqual(self.result(1, **{key: 8})["regressed"], [key])
+            self.assertEqual(self.result(1, "", **{key: 8})["regressed"], [key])
         self.assertEqual(self.result(0, registers=32)["status"], "improved")
 
     def test_what_cannot_be_compared_is_said_to_be_so(self) -> None:
-        estimate: dict[str, Any] = {"registers": 200, "estimates": ["registers"], "final": False, "doubt": "it is LTO-IR"}
-        row = self.result(0, **estimate)
+        estimate = {"registers": 200, "estimates": ["registers"], "final": False, "doubt": "it is LTO-IR"}
+        row = self.result(0, "", **estimate)
         self.assertEqual(
             (row["status"], row["doubt"]), ("incomparable", "the new figures are not final: it is LTO-IR")
         )
@@ -196,7 +196,8 @@ class Example(Diffs):
         self.assertRegex(
             self.call(*ctest, code=None), "(?s)smooth regressed.*spill stores 0 -> .*1 tests failed"
         )
-        self.assertEqual(list(self.kernels(compared, 1)), ["smooth"])
+        [kernel] = self.kernels(compared, 1).values()
+        self.assertIn("it spills at 64 registers, the most that its launch bounds allow", kernel["causes"])
         self.assertIn("### smooth regressed", self.kernfit(f"diff {compared} --format markdown", 1))
         place = {"artifactLocation": {"uri": "filters.cu"}, "region": {"startLine": 23}}
         for call in [f"diff {compared}", "check build/libfilters.a -k smooth --grid 0"]:
