@@ -122,6 +122,13 @@ class ReportReader {
       if (const auto found = targets.find(call.target); found != targets.end())
         program_.modules[call.module].functions[call.function].calls[call.call].target = found->second;
     }
+    // Copies of one name are listed in the order of their modules. Moving a module leaves its functions in
+    // place.
+    std::map<std::pair<int, size_t>, Module> by_copy;
+    for (const auto& [key, index] : modules_)
+      by_copy[{std::get<Home>(key).copy, index}] = std::move(program_.modules[index]);
+    program_.modules.clear();
+    for (auto& [copy, module] : by_copy) program_.modules.push_back(std::move(module));
     return std::move(program_);
   }
 
