@@ -1,10 +1,12 @@
 #include "analyze/pairing.h"
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <tuple>
 #include <utility>
 
+#include "analyze/policy.h"
 #include "model/input_name.h"
 #include "support/parallel.h"
 
@@ -20,26 +22,42 @@ struct Entry {
   auto operator<=>(const Entry&) const = default;
 };
 
-auto figures_of(const Row* row) {
-  const Function& kernel = *row->function;
-  return std::array<int64_t, 7>{kernel.registers.value,    kernel.stack.value,
-                                row->worst_spill_bytes(),  kernel.static_shared.value,
-                                kernel.code_size.value,    row->largest_block().value_or(0),
-                                kernel.module->arch.suffix};
-}
+// One of several kernels of a name.
+struct Copy {
+  const Row* row;
+  std::string_view unit;
+  std::string_view input;
+  char suffix;
+  // Everything that is compared, so that copies which agree here can stand in for each other.
+  std::array<std::pair<int64_t, Certainty>, measures.size()> figures{};
+
+  explicit Copy(const Row* of)
+      : row(of),
+        unit(of->function->name.unit()),
+        input(without_folders(of->module().place.input)),
+        suffix(of->module().arch.suffix) {
+    std::ranges::transform(measure(*of), figures.begin(),
+                           [](Figure figure) { return std::pair(figure.value, figure.certainty); });
+  }
+};
+
+using CopyList = std::vector<const Copy*>;
+using CopyPair = std::pair<const Copy*, const Copy*>;
 
 // Pairs the copies for which `key_of` agrees, in the order of their figures, and leaves the others.
 template <class KeyOf>
-void pair_by(const KeyOf& key_of, std::vector<const Row*>& before, std::vector<const Row*>& after,
-             std::vector<RowPair>& pairs) {
+void pair_by(const KeyOf& key_of, CopyList& before, CopyList& after, std::vector<CopyPair>& pairs) {
   if (before.empty() || after.empty()) return;
-  const auto order = [&](const Row* row) { return std::tuple(key_of(row), figures_of(row), row); };
-  std::ranges::sort(before, {}, order);
-  std::ranges::sort(after, {}, order);
+  const auto precedes = [&](const Copy* a, const Copy* b) {
+    const auto relation = key_of(*a) <=> key_of(*b);
+    return relation != 0 ? relation < 0 : std::tie(a->figures, a) < std::tie(b->figures, b);
+  };
+  std::ranges::sort(before, precedes);
+  std::ranges::sort(after, precedes);
   for (size_t i = 0, j = 0; i < before.size() && j < after.size();) {
-    const auto relation = key_of(before[i]) <=> key_of(after[j]);
+    const auto relation = key_of(*before[i]) <=> key_of(*after[j]);
     if (relation == 0) {
-      pairs.push_back({std::exchange(before[i++], nullptr), std::exchange(after[j++], nullptr)});
+      pairs.emplace_back(std::exchange(before[i++], nullptr), std::exchange(after[j++], nullptr));
     } else {
       ++(relation < 0 ? i : j);
     }
@@ -49,32 +67,35 @@ void pair_by(const KeyOf& key_of, std::vector<const Row*>& before, std::vector<c
 }
 
 void pair_copies(std::span<const Entry> group, std::vector<RowPair>& pairs) {
-  std::vector<const Row*> before;
-  std::vector<const Row*> after;
-  for (const Entry& entry : group) (entry.is_after ? after : before).push_back(entry.row);
-  const auto unit = [](const Row* row) { return row->function->name.unit(); };
-  const auto place = [&](const Row* row) {
-    return std::tuple(unit(row), without_folders(row->module().place.input), row->module().arch.suffix);
-  };
-  const size_t first = pairs.size();
-  pair_by([&](const Row* row) { return std::pair(place(row), figures_of(row)); }, before, after, pairs);
-  pair_by(place, before, after, pairs);
-  pair_by([&](const Row* row) { return std::pair(unit(row), figures_of(row)); }, before, after, pairs);
-  pair_by(unit, before, after, pairs);
-  pair_by(figures_of, before, after, pairs);
-  pair_by([](const Row*) { return 0; }, before, after, pairs);
+  std::vector<Copy> copies;
+  copies.reserve(group.size());
+  CopyList before;
+  CopyList after;
+  for (const Entry& entry : group)
+    (entry.is_after ? after : before).push_back(&copies.emplace_back(entry.row));
+  const auto likeness = [](const Copy& c) { return std::tie(c.unit, c.suffix, c.figures); };
+  std::vector<CopyPair> paired;
+  pair_by([](const Copy& c) { return std::tie(c.unit, c.input, c.suffix, c.figures); }, before, after,
+          paired);
+  pair_by([](const Copy& c) { return std::tie(c.unit, c.input, c.suffix); }, before, after, paired);
+  pair_by(likeness, before, after, paired);
+  pair_by([](const Copy& c) { return c.unit; }, before, after, paired);
+  pair_by([](const Copy& c) { return std::tie(c.suffix, c.figures); }, before, after, paired);
+  pair_by([](const Copy&) { return 0; }, before, after, paired);
 
   // One more or one fewer unit that instantiates a template is no change to the kernel.
-  const auto paired = static_cast<ptrdiff_t>(pairs.size());
-  const auto twin_of = [&](const Row* row, const Row* RowPair::* side) -> const Row* {
-    const auto end = pairs.begin() + paired;
-    const auto twin = std::find_if(pairs.begin() + static_cast<ptrdiff_t>(first), end, [&](RowPair pair) {
-      return figures_of(pair.*side) == figures_of(row) && unit(pair.*side) == unit(row);
-    });
-    return twin == end ? nullptr : (*twin).*side;
+  std::map<decltype(likeness(copies.front())), const Row*> twins;
+  for (const auto& [was, now] : paired) {
+    pairs.push_back({was->row, now->row});
+    const Copy& twin = before.empty() ? *was : *now;
+    twins.emplace(likeness(twin), twin.row);
+  }
+  const auto twin_of = [&](const Copy* copy) {
+    const auto found = twins.find(likeness(*copy));
+    return found == twins.end() ? nullptr : found->second;
   };
-  for (const Row* row : before) pairs.push_back({row, twin_of(row, &RowPair::after)});
-  for (const Row* row : after) pairs.push_back({twin_of(row, &RowPair::before), row});
+  for (const Copy* copy : before) pairs.push_back({copy->row, twin_of(copy)});
+  for (const Copy* copy : after) pairs.push_back({twin_of(copy), copy->row});
 }
 
 }  // namespace

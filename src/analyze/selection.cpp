@@ -99,15 +99,16 @@ void find_missing(const Program& program, const std::vector<const Function*>& fu
 void select_for(const std::vector<const Function*>& functions, const Gpu& gpu, std::vector<Row>& rows) {
   std::unordered_map<BundleKey, const Module*, BundleKeyHash> best;
   for (const Function* function : functions) {
-    if (!can_load(gpu, *function->module)) continue;
+    if (!function->within.empty() || !can_load(gpu, *function->module)) continue;
     const Module*& chosen = best[BundleKey(*function)];
     if (chosen == nullptr || !chosen->arch.known() || outranks(*function->module, *chosen))
       chosen = function->module;
   }
   for (const Function* function : functions) {
-    if (can_load(gpu, *function->module) && !outranks(*best[BundleKey(*function)], *function->module)) {
+    if (!can_load(gpu, *function->module)) continue;
+    const Module* chosen = best[BundleKey(*function)];
+    if (chosen == nullptr || !outranks(*chosen, *function->module))
       rows.push_back({.function = function, .gpu = &gpu});
-    }
   }
 }
 

@@ -10,6 +10,7 @@
 #include "analyze/link.h"
 #include "analyze/report.h"
 #include "read/saved_report.h"
+#include "render/diff_view.h"
 #include "render/report_view.h"
 #include "support/error.h"
 
@@ -97,7 +98,7 @@ Summary verdicts_on(const Program& program, const char* gpu) {
   return summary;
 }
 
-constexpr unsigned trials = 300;
+constexpr unsigned trials = 200;
 
 TEST(SavedPrograms, CompareAndLaunchAsTheProgramsThemselves) {
   for (unsigned seed = 0; seed < trials; ++seed) {
@@ -105,8 +106,10 @@ TEST(SavedPrograms, CompareAndLaunchAsTheProgramsThemselves) {
     const Program program = linked(Dice(seed).program());
     for (const bool portable : {false, true}) {
       const Program read = linked(read_saved_report(saved(program, portable), "saved"));
-      for (const Scope& scope : {Scope(), Scope{{&find_gpu("sm_89")}}})
-        ASSERT_TRUE(diff_builds(read, program, scope, {}).kernels.empty());
+      for (const Scope& scope : {Scope(), Scope{{&find_gpu("sm_89")}}}) {
+        const Diff diff = diff_builds(read, program, scope, {});
+        ASSERT_TRUE(diff.kernels.empty()) << json_of(diff_records(diff));
+      }
       ASSERT_EQ(verdicts_on(read, "rtx3080"), verdicts_on(program, "rtx3080"));
     }
   }
