@@ -13,6 +13,7 @@
 #include "load/fatbins.h"
 #include "load/triton.h"
 #include "read/config.h"
+#include "read/declarations.h"
 #include "read/log.h"
 #include "read/ptx_frame.h"
 #include "read/saved_launches.h"
@@ -150,6 +151,8 @@ void words(Bytes bytes) {
   attempt([&] { parse_size(bytes); });
   attempt([&] { find_gpu(bytes); });
   attempt([&] { read_triton_metadata(bytes); });
+  Keywords keywords;
+  read_declarations(bytes, keywords);
 }
 
 using Parser = void (*)(Bytes);

@@ -62,6 +62,7 @@ TEXTS = {
         "16,16,4",
         "64KiB",
         "RTX 3080",
+        "___device__(static __no_sc__) __attribute__((__noinline__)) int _Z4stepi(int);",
         json.dumps({"name": "k", "num_warps": 4, "shared": 64, "num_ctas": 1, "cluster_dims": [1, 1, 1]}),
     ],
 }

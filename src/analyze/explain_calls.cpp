@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "analyze/find_word.h"
+#include "analyze/link.h"
 #include "analyze/recursions.h"
 
 namespace kernfit {
@@ -114,7 +115,8 @@ class TreeBuilder {
 
   // Empty where the input does not say.
   std::string why_called(const Function& caller, const Call& call) {
-    if (call.target == nullptr) return "defined outside this input";
+    if (call.target == nullptr)
+      return driver_provides(call.callee) ? "provided by the driver" : "defined outside this input";
     const Function& callee = *call.target;
     const FunctionDetail& from = evidence_.detail(caller);
     const FunctionDetail& to = evidence_.detail(callee);

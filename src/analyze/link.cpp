@@ -16,13 +16,6 @@
 namespace kernfit {
 namespace {
 
-bool driver_provides(Name name) {
-  const std::string_view symbol = name.mangled();
-  return symbol == "vprintf" || symbol == "malloc" || symbol == "free" || symbol == "__assertfail" ||
-         symbol == "__profile" || symbol == "vfprintf" || symbol.starts_with("cnp") ||
-         symbol.starts_with("__cuda_syscall") || symbol.starts_with("cudaGraph");
-}
-
 void doubt(Function& function, Certainty certainty, std::string reason) {
   const bool worse = certainty == Certainty::estimate && function.registers.certainty > certainty;
   if (function.finality != Finality::not_final || worse) function.doubt = std::move(reason);
@@ -194,6 +187,13 @@ void settle_callees(const std::vector<Module*>& modules, bool in_linked_program)
 }
 
 }  // namespace
+
+bool driver_provides(Name name) {
+  const std::string_view symbol = name.mangled();
+  return symbol == "vprintf" || symbol == "malloc" || symbol == "free" || symbol == "__assertfail" ||
+         symbol == "__profile" || symbol == "vfprintf" || symbol.starts_with("cnp") ||
+         symbol.starts_with("__cuda_syscall") || symbol.starts_with("cudaGraph");
+}
 
 void link(Program& program) {
   parallel_for(program.modules.size(), [&](size_t i) {

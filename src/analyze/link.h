@@ -8,4 +8,7 @@ namespace kernfit {
 // would, and drops the unlinked copy of whatever it also holds linked. Every analysis needs this first.
 void link(Program& program);
 
+// Such as vprintf and malloc, which no link needs to define.
+bool driver_provides(Name name);
+
 }  // namespace kernfit

@@ -60,8 +60,8 @@ class ExplainCommand : public Command {
     const Program* program = load_program(arguments, {.keep_image = true});
     if (program == nullptr) return exit_error;
     const Selection selection = select(*program, arguments.scope);
-    SideBuild with_lines(arguments, "-lineinfo");
-    SideBuild with_names(arguments, "-G");
+    SideBuild with_lines(arguments, "-lineinfo", program->errors);
+    SideBuild with_names(arguments, "-G", program->errors);
     CubinEvidence evidence([&] { return with_names.get(); }, &keywords_);
     std::vector<Explanation> explanations;
     for (const Row& row : selection.rows) {

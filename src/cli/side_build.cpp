@@ -21,9 +21,9 @@ const Program* SideBuild::get() {
   std::erase_if(inputs, is_piped);
   program_ = load_with_sources(inputs, sources, load_options(arguments_, {.keep_image = true}));
   link(*program_);
-  if (!program_->errors.empty())
-    print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_,
-                          program_->errors.front()));
+  const auto is_new = [&](const std::string& error) { return std::ranges::count(reported_, error) == 0; };
+  if (const auto error = std::ranges::find_if(program_->errors, is_new); error != program_->errors.end())
+    print_error(formatted("warning: the side build with {} fails, so less is explained: {}", flag_, *error));
   return &*program_;
 }
 

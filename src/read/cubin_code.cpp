@@ -80,19 +80,42 @@ class TextReader {
         if (to != from) called[to] = true;
       }
     }
-    // A callee that nothing calls by name was embedded because a pointer can reach it.
+    read_indirect_calls(scans, called);
+  }
+
+  // A callee that nothing calls by name was embedded because its address is taken. A kernel that only builds
+  // objects embeds their virtual functions too, and never reaches them.
+  void read_indirect_calls(const std::vector<CodeScan>& scans, const std::vector<bool>& called) {
+    if (std::ranges::none_of(scans, &CodeScan::calls_indirectly)) return;
+    const std::vector<bool> by_name = reached_by_name();
+    const Figure reported = functions_[0].stack;
     for (size_t from = 0; from < scans.size(); ++from) {
-      for (size_t to = 1; scans[from].calls_indirectly && to < scans.size(); ++to) {
-        if (!called[to] && (from == 0 || !scans[to].calls_indirectly)) call(from, to, CallKind::indirect);
-      }
+      if (!scans[from].calls_indirectly) continue;
       // On a cycle through pointers ptxas gives up, and reports less than these two frames need.
-      const Figure& reported = functions_[0].stack;
-      if (from > 0 && scans[from].calls_indirectly && reported.known() &&
-          reported.value < scans[0].frame + scans[from].frame) {
-        functions_[from].unbounded = Unbounded::recursion;
-        if (functions_[0].unbounded == Unbounded::no) functions_[0].unbounded = Unbounded::recursion;
+      const bool on_cycle =
+          from > 0 && reported.known() && reported.value < scans[0].frame + scans[from].frame;
+      for (size_t to = 1; to < scans.size(); ++to) {
+        if (!called[to] && (by_name[from] || !scans[to].calls_indirectly || (on_cycle && to == from)))
+          call(from, to, CallKind::indirect);
       }
+      if (!on_cycle) continue;
+      functions_[from].unbounded = Unbounded::recursion;
+      functions_[0].stack = {};  // Linking adds up the frames instead.
     }
+  }
+
+  std::vector<bool> reached_by_name() const {
+    std::vector<bool> reached(functions_.size());
+    std::vector<size_t> pending{0};
+    while (!pending.empty()) {
+      const size_t next = pending.back();
+      pending.pop_back();
+      if (reached[next]) continue;
+      reached[next] = true;
+      for (const Call& call : functions_[next].calls)
+        pending.push_back(static_cast<size_t>(call.index) - text_.first_body);
+    }
+    return reached;
   }
 
   bool marks_were_cut(const std::vector<uint32_t>& marks, const std::vector<CodeScan>& scans) const {

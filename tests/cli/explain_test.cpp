@@ -224,6 +224,24 @@ TEST_F(Explain, SeesVirtualCallsInAWholeProgramBuild) {
                             "_Z4cubei may be called through a pointer"}));
 }
 
+TEST_F(Explain, RecursionThroughAVirtualCallCountsOnlyWhereItIsReached) {
+  tool("nvcc -arch=sm_86 -cubin -o nested.cubin @tests/cases/explain/nested.cu");
+  const Object builder = explained("nested.cubin -k build");
+  EXPECT_EQ(builder.getBoolean("stack_bounded"), true);
+  EXPECT_THAT(values(builder, "call_tree", {"name", "why_called"}),
+              Contains("malloc provided by the driver"));
+  EXPECT_EQ(explained("nested.cubin -k walk").getBoolean("stack_bounded"), false);
+  EXPECT_THAT(kernfit("explain --no-live-registers nested.cubin -k walk").out,
+              HasSubstr("List::weigh -> List::weigh takes"));
+}
+
+TEST_F(Explain, AFileThatDoesNotCompileIsReportedOnce) {
+  write_file("broken.cu", "#error unfinished\n");
+  const Ran ran = kernfit("explain --no-live-registers --gpu sm_86 -k twins broken.cu " + causes);
+  EXPECT_THAT(ran.out, HasSubstr("left, declared at"));
+  EXPECT_THAT(ran.err, testing::AllOf(HasSubstr("unfinished"), Not(HasSubstr("side build"))));
+}
+
 TEST_F(Explain, SeesKeywordsWhereverTheyAreWritten) {
   const std::string hidden = "@tests/cases/explain/keywords.cu --gpu sm_86";
   EXPECT_THAT(
