@@ -83,6 +83,10 @@ Parts slot_parts(const Function& function, Evidence& evidence) {
     const Slot& slot = slots[i];
     if (is_compiler_slot(slot) && slot.use == SlotUse::math_library) {
       library.bytes += slot.bytes;
+      if (library.cause.empty() && !slot.library_uses.empty()) {
+        library.cause = slot.library_uses.front();
+        if (!library.cause.empty()) library.cause_text = evidence.source_text(library.cause.front());
+      }
       std::ranges::copy(names[i].guests, std::back_inserter(library.shared_with));
       if (names[i].guests.empty() && slot.uses.size() > slot.library_uses.size())
         library.reason = formatted("{}; other data may share these bytes", reduction_reason);
@@ -232,7 +236,15 @@ std::string remainder_reason(const Function& function, const FunctionDetail& det
                              bool has_parts) {
   if (!detail.decoded) return "this input does not show what the frame holds";
   if (function.module->debug == true) return "temporaries, arguments and padding";
-  if (detail.slots) return has_parts && bytes <= most_padding ? "padding" : "padding, or not attributed";
+  if (detail.slots) {
+    // A frame that is realigned at run time can have more padding, but then nothing else is left to explain.
+    const auto is_attributed = [](const LocalAccess& access) {
+      return access.kind == AccessKind::saved_register || access.kind == AccessKind::argument;
+    };
+    const bool all_attributed = function.module->linkage != Linkage::whole_program && detail.slots->empty() &&
+                                std::ranges::all_of(detail.accesses, is_attributed);
+    return has_parts && (bytes <= most_padding || all_attributed) ? "padding" : "padding, or not attributed";
+  }
   return detail.spills_known ? "variables, arguments or padding" : "variables, spills, arguments or padding";
 }
 

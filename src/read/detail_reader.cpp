@@ -108,6 +108,7 @@ FunctionDetail DetailReader::read(const Function& function) {
           settle_spills(detail.accesses, frame->bytes,
                         {function.spill_stores.value - saved, function.spill_loads.value - saved});
     }
+    if (!detail.spills_known) refine_spills(detail.accesses, frame->bytes);
     detail.slots = std::move(frame->slots);
   }
   return detail;

@@ -15,4 +15,8 @@ struct SpillBytes {
 // give just the bytes that ptxas printed, which `printed` holds without the saved registers.
 bool settle_spills(std::vector<LocalAccess>& accesses, int64_t depot_bytes, SpillBytes printed);
 
+// A better guess without those totals. A spill can carry the PTX line of a variable's access, but it does not
+// lie among the variables.
+void refine_spills(std::vector<LocalAccess>& accesses, int64_t depot_bytes);
+
 }  // namespace kernfit

@@ -82,7 +82,8 @@ TEST_F(Explain, NamesEachVariableAndItsCauseFromSources) {
 
 TEST_F(Explain, ASlotThatTheMathLibrarySharesNamesTheVariable) {
   EXPECT_THAT(kernfit("explain --no-live-registers " + causes + "-k mixed --gpu sm_120").out,
-              testing::ContainsRegex("28 bytes +library[^|]*same bytes hold inner .causes.cu:6"));
+              testing::ContainsRegex(
+                  "28 bytes +library[^|]*, at causes.cu:14[^|]*[|][^|]*same bytes hold inner .causes.cu:6"));
 }
 
 TEST_F(Explain, PrefersACalleesOwnVariableToTheOneItIsCalledWith) {
@@ -134,7 +135,9 @@ TEST_F(Explain, SpillTrafficSumsToTheReportedSpills) {
 TEST_F(Explain, CodeWithoutSpillMarksGivesAMarkedEstimate) {
   tool("nvcc -arch=sm_86 -lineinfo -ptx -o new.ptx " + causes);
   write_file("old.ptx", replaced(read_file("new.ptx"), ".version 9.0", ".version 8.1"));
-  tool("ptxas-12.1 -arch=sm_86 -lineinfo old.ptx -o old.cubin");
+  const std::string log = tool("ptxas-12.1 -v -arch=sm_86 -lineinfo old.ptx -o old.cubin");
+  EXPECT_THAT(
+      log, HasSubstr(formatted(" {} bytes spill stores", spill_stores(explained("old.cubin -k crowded")))));
   EXPECT_THAT(values(explained("old.cubin -k crowded"), "stack_parts", {"kind", "estimated"}),
               IsSupersetOf({"spill estimated", "variable"}));
   EXPECT_THAT(kernfit("explain old.cubin -k crowded --no-live-registers").out, HasSubstr("~ are estimates"));
