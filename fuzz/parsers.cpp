@@ -97,7 +97,9 @@ void ptx(Bytes bytes) {
   const PtxText text(section);
   for (const std::string_view word : split(bytes, ' ')) {
     if (!word.starts_with("_Z")) continue;
-    if (const auto body = text.body_of(word.substr(0, word.find_first_of("(\n")))) read_ptx_frame(*body);
+    const std::string_view name = word.substr(0, word.find_first_of("(\n"));
+    text.prototypes_of(name);
+    if (const auto body = text.body_of(name)) read_ptx_frame(*body);
   }
 }
 

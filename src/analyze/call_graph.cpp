@@ -2,12 +2,43 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "support/format.h"
 
 namespace kernfit {
+namespace {
+
+// Empty if there is none, or if it takes too long to find.
+std::vector<const Function*> path_of_bytes(const Function& root, int64_t bytes) {
+  constexpr size_t most_steps = 100'000;
+  struct Step {
+    const Function* function;
+    int64_t rest;
+    size_t caller;
+  };
+  std::vector<Step> steps{{&root, bytes - root.frame.value, 0}};
+  std::set<std::pair<const Function*, int64_t>> seen;
+  for (size_t next = 0; next < std::min(steps.size(), most_steps); ++next) {
+    const Step step = steps[next];
+    if (step.rest == 0) {
+      std::vector<const Function*> path{&root};
+      for (size_t at = next; at != 0; at = steps[at].caller) path.push_back(steps[at].function);
+      std::reverse(path.begin() + 1, path.end());
+      return path;
+    }
+    for (const Call& call : step.function->calls) {
+      if (call.target == nullptr) continue;
+      const int64_t rest = step.rest - call.target->frame.value;
+      if (rest >= 0 && seen.emplace(call.target, rest).second) steps.push_back({call.target, rest, next});
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 std::vector<const Function*> reachable(const Function& root) {
   std::vector<const Function*> found{&root};
@@ -40,8 +71,15 @@ std::vector<const Function*> register_path(const Function& kernel) {
 
 std::vector<const Function*> stack_path(const Function& function) {
   std::vector<const Function*> path;
-  for (const Function* step = &function; step != nullptr; step = step->stack_callee) path.push_back(step);
-  return path;
+  int64_t bytes = 0;
+  for (const Function* step = &function; step != nullptr; step = step->stack_callee) {
+    path.push_back(step);
+    bytes += step->frame.value;
+  }
+  if (!function.stack.is_exact() || bytes <= function.stack.value) return path;
+  // ptxas knew that some call through a pointer cannot happen.
+  path = path_of_bytes(function, function.stack.value);
+  return path.empty() ? std::vector{&function} : path;
 }
 
 std::string path_text(const std::vector<const Function*>& path) {

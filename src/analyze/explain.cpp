@@ -80,6 +80,17 @@ void add_notes(Explanation& explanation, Evidence& evidence) {
   if (std::ranges::any_of(explanation.calls, embedded))
     notes.emplace_back(
         "Without -rdc=true a callee has no register count of its own: it shares its kernel's.");
+  const auto guessed_callee = [](const Call& call) {
+    return call.kind == CallKind::indirect && call.target != nullptr && !call.target->within.empty();
+  };
+  if (!detail.first_line && std::ranges::any_of(explanation.calls, [&](const CallNode& node) {
+        return node.function != nullptr && !node.repeated &&
+               std::ranges::any_of(node.function->calls, guessed_callee);
+      })) {
+    notes.emplace_back(
+        "Some of these calls may be impossible: without lines, a pointer is taken to reach functions of any "
+        "type.");
+  }
   const auto unnamed = [](const StackPart& part) {
     return part.kind == PartKind::variable && !part.variable && part.candidates.empty();
   };
@@ -123,12 +134,18 @@ Explanation explain(const Row& row, Evidence& evidence) {
   return explanation;
 }
 
-bool same_figures(const Function& kernel, const Function& other) {
-  return std::ranges::equal(reachable(kernel), reachable(other), [](const Function* a, const Function* b) {
-    return a->name.stable() == b->name.stable() && std::ranges::all_of(figure_keys, [&](const auto& entry) {
-             const auto& [key, member] = entry;
-             return a->*member == b->*member;
-           });
+// Lines also narrow down what a pointer can call, which may shorten a chain of frames that ptxas left open.
+bool same_figures(const Function& kernel, const Function& with_lines) {
+  std::unordered_multimap<Name, const Function*> originals;
+  for (const Function* function : reachable(kernel)) originals.emplace(function->name.stable(), function);
+  if (kernel.stack.is_exact() && kernel.stack != with_lines.stack) return false;
+  return std::ranges::all_of(reachable(with_lines), [&](const Function* twin) {
+    const auto [first, last] = originals.equal_range(twin->name.stable());
+    return std::any_of(first, last, [&](const auto& original) {
+      return std::ranges::all_of(figure_keys, [&](const FigureKey& figure) {
+        return figure.member == &Function::stack || original.second->*figure.member == twin->*figure.member;
+      });
+    });
   });
 }
 

@@ -8,6 +8,6 @@ namespace kernfit {
 Explanation explain(const Row& row, Evidence& evidence);
 
 // Whether two builds of a kernel agree in every figure, of its callees too.
-bool same_figures(const Function& kernel, const Function& other);
+bool same_figures(const Function& kernel, const Function& with_lines);
 
 }  // namespace kernfit

@@ -63,7 +63,10 @@ void give_cause(StackPart& part, const Slot& slot, const SlotCause& cause, const
                         ? "call the function by name so that it can be inlined, or pass and return values"
                         : "inline the callee, or pass and return values";
       break;
-    case SlotUse::address_stored: part.reason = "its address is stored in memory"; break;
+    case SlotUse::address_stored:
+      part.reason = "its address is stored in memory";
+      part.remedy = "store a copy of its value instead";
+      break;
     default: part.reason = "the compiler keeps it in memory; the cause is not known"; part.cause.clear();
   }
   const bool is_parameter = part.variable ? part.variable->is_parameter : slot.copies_parameter;

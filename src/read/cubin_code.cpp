@@ -1,10 +1,13 @@
 #include "read/cubin_code.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <set>
 
 #include "read/code_scan.h"
 #include "read/instruction.h"
+#include "read/ptx_text.h"
 #include "read/saved_registers.h"
 
 namespace kernfit {
@@ -15,15 +18,19 @@ constexpr int64_t spill_marks_wrap = 8192;
 // Later toolkits write a whole chain's bytes where earlier ones wrote each embedded function's frame.
 constexpr int last_toolkit_with_own_frames = 121;
 
+using LazyPtx = std::function<const PtxText&()>;
+
 class TextReader {
  public:
-  TextReader(const CubinFile& file, const CubinLayout& layout, const TextSection& text, Module& module)
+  TextReader(const CubinFile& file, const CubinLayout& layout, const TextSection& text, Module& module,
+             LazyPtx ptx)
       : layout_(layout),
         text_(text),
         code_(file.data(file.section(text.index))),
         toolkit_(toolkit_of(file, text)),
         bodies_(layout.bodies_of(text)),
-        functions_(std::span(module.functions).subspan(text.first_body, text.body_count)) {}
+        functions_(std::span(module.functions).subspan(text.first_body, text.body_count)),
+        ptx_(std::move(ptx)) {}
 
   // Older instructions are not decoded: only a stack of 0 with no user's callee proves anything.
   void read_undecoded() {
@@ -86,22 +93,52 @@ class TextReader {
   // A callee that nothing calls by name was embedded because its address is taken. A kernel that only builds
   // objects embeds their virtual functions too, and never reaches them.
   void read_indirect_calls(const std::vector<CodeScan>& scans, const std::vector<bool>& called) {
-    if (std::ranges::none_of(scans, &CodeScan::calls_indirectly)) return;
-    const std::vector<bool> by_name = reached_by_name();
+    std::vector<size_t> callers;
+    std::vector<size_t> on_cycles;
     const Figure reported = functions_[0].stack;
     for (size_t from = 0; from < scans.size(); ++from) {
       if (!scans[from].calls_indirectly) continue;
+      callers.push_back(from);
       // On a cycle through pointers ptxas gives up, and reports less than these two frames need.
-      const bool on_cycle =
-          from > 0 && reported.known() && reported.value < scans[0].frame + scans[from].frame;
+      if (from > 0 && reported.known() && reported.value < scans[0].frame + scans[from].frame)
+        on_cycles.push_back(from);
+    }
+    if (!on_cycles.empty()) functions_[0].stack = {};  // Linking adds up the frames instead.
+    if (callers.empty() || scans.size() == 1 || call_by_prototypes(callers, called)) return;
+    const std::vector<bool> by_name = reached_by_name();
+    const bool one_on_cycle = !on_cycles.empty() && std::ssize(callers) - std::ranges::count(callers, 0) == 1;
+    for (const size_t from : callers) {
       for (size_t to = 1; to < scans.size(); ++to) {
-        if (!called[to] && (by_name[from] || !scans[to].calls_indirectly || (on_cycle && to == from)))
+        if (!called[to] && (by_name[from] || !scans[to].calls_indirectly || (one_on_cycle && to == from)))
           call(from, to, CallKind::indirect);
       }
-      if (!on_cycle) continue;
-      functions_[from].unbounded = Unbounded::recursion;
-      functions_[0].stack = {};  // Linking adds up the frames instead.
     }
+    for (const size_t from : on_cycles) functions_[from].unbounded = Unbounded::recursion;
+  }
+
+  // Returns false, and adds nothing, where the cubin lacks the PTX.
+  bool call_by_prototypes(const std::vector<size_t>& callers, const std::vector<bool>& called) {
+    const PtxText& ptx = ptx_();
+    std::vector<std::optional<PtxText::Prototypes>> prototypes;
+    prototypes.reserve(bodies_.size());
+    for (const Body& body : bodies_) prototypes.push_back(ptx.prototypes_of(body.name));
+    std::map<std::string_view, std::vector<size_t>> targets;
+    for (size_t to = 1; to < bodies_.size(); ++to) {
+      if (called[to] && !ptx.in_vtable(bodies_[to].name)) continue;
+      const auto& callee = prototypes[to];
+      if (callee) targets[callee->own].push_back(to);
+      if (!callee && !functions_[to].name.is_builtin()) return false;
+    }
+    std::set<std::pair<size_t, std::string_view>> calls;
+    for (const size_t from : callers) {
+      const auto& caller = prototypes[from];
+      if (!caller || caller->called.empty()) return false;
+      for (const std::string& prototype : caller->called) calls.emplace(from, prototype);
+    }
+    for (const auto& [from, prototype] : calls) {
+      for (const size_t to : targets[prototype]) call(from, to, CallKind::indirect);
+    }
+    return true;
   }
 
   std::vector<bool> reached_by_name() const {
@@ -165,6 +202,7 @@ class TextReader {
   int toolkit_;
   std::span<const Body> bodies_;
   std::span<Function> functions_;
+  LazyPtx ptx_;
 };
 
 }  // namespace
@@ -176,8 +214,12 @@ void read_code(const CubinFile& file, const CubinLayout& layout, Module& module)
            (function.within.empty() || !function.name.mangled().starts_with("__cuda_"));
   });
   const auto saved_registers = decoded && may_save ? read_saved_registers(file) : SavedRegisters();
+  std::optional<PtxText> ptx;
+  const auto read_ptx = [&]() -> const PtxText& {
+    return ptx ? *ptx : ptx.emplace(file.data(PtxText::section_name));
+  };
   for (const TextSection& text : layout.texts) {
-    TextReader reader(file, layout, text, module);
+    TextReader reader(file, layout, text, module, read_ptx);
     if (decoded) {
       reader.read(saved_registers);
     } else {

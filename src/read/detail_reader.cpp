@@ -6,8 +6,6 @@
 namespace kernfit {
 namespace {
 
-constexpr std::string_view ptx_section = ".nv_debug_ptx_txt";
-
 // The bytes of the frame that a function loads, or stores, at fixed offsets.
 std::set<int64_t> fixed_bytes(const FunctionDetail& detail, bool stores) {
   std::set<int64_t> bytes;
@@ -43,7 +41,8 @@ bool can_do(const Instruction& instruction, const PtxUse& use) {
              instruction.loads_local() == use.is_load;
     case SlotUse::passed:
     case SlotUse::printf_buffer: return instruction.calls();
-    default: return true;
+    case SlotUse::address_stored: return true;  // Often to global memory, or through a generic pointer.
+    default: return instruction.accesses_local() || instruction.calls();
   }
 }
 
@@ -206,23 +205,24 @@ std::optional<PtxFrame> DetailReader::read_ptx(const Function& function, uint32_
   const std::optional<SourceLine> start = ptx_lines_.line_at({section, detail.begin});
   // Unoptimised PTX addresses its depot directly, which hides where slots begin.
   if (!start || module_.debug == true) return std::nullopt;
-  detail.unit = start->file.starts_with(ptx_section) ? start->file : ptx_section;
+  detail.unit = start->file.starts_with(PtxText::section_name) ? start->file : PtxText::section_name;
   const PtxText& ptx = ptx_of_unit_.try_emplace(detail.unit, file_.data(detail.unit)).first->second;
   const std::string_view name = function.name.mangled();
   detail.in_vtable |= ptx.in_vtable(name);
-  auto body = ptx.body_of(name);
-  if (!body) body = ptx.body_of(name.substr(0, name.rfind('$')));  // A clone that ptxas made.
+  const auto body = ptx.body_of(name);
   return body ? std::optional(read_ptx_frame(*body)) : std::nullopt;
 }
 
 void DetailReader::locate_uses(uint32_t section, PtxFrame& frame, const FunctionDetail& detail) const {
   if (frame.uses.empty()) return;
   const Bytes code = file_.data(file_.section(section));
+  const bool stores_address = std::ranges::any_of(
+      frame.uses, [](const auto& entry) { return entry.second.use == SlotUse::address_stored; });
   // For each slot and line, the indexes of its causes there.
   std::vector<std::unordered_map<LineChain, std::vector<size_t>, ChainHash>> noted(frame.slots.size());
   for (uint64_t at = detail.begin; at + Instruction::size <= detail.end; at += Instruction::size) {
     const Instruction instruction(code, at);
-    if (!instruction.accesses_local() && !instruction.calls()) continue;
+    if (!stores_address && !instruction.accesses_local() && !instruction.calls()) continue;
     const auto [first, last] =
         frame.uses.equal_range(ptx_lines_.line_at({section, at}).value_or(SourceLine()).line);
     for (auto entry = first; entry != last; ++entry) {

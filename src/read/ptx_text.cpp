@@ -1,7 +1,10 @@
 #include "read/ptx_text.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
+#include "support/format.h"
 #include "support/text.h"
 
 namespace kernfit {
@@ -22,6 +25,20 @@ std::vector<std::string_view> vtable_entries(std::string_view line) {
   return split(line.substr(line.find('{') + 1), ',');
 }
 
+// From "(.param .b32 a) f(.param .b64 b, .param .align 4 .b8 c[12])". A function may omit the first list.
+std::string prototype_in(std::string_view text) {
+  static const RE2 item(R"((\()|(\))|\.[bsuf](\d{1,3})\b[^,()[]*(?:\[(\d{1,9})\])?)", RE2::Latin1);
+  std::string prototype;
+  re2::StringPiece rest(text.data(), text.size());
+  for (std::string open, close, bits, count;
+       RE2::FindAndConsume(&rest, item, &open, &close, &bits, &count);) {
+    prototype += open + close;
+    if (!bits.empty())
+      append(prototype, "{},", to_integer(bits).value_or(0) / 8 * to_integer(count).value_or(1));
+  }
+  return std::ranges::count(prototype, '(') < 2 ? "()" + prototype : prototype;
+}
+
 void add_word(PtxStatement& statement, std::string_view word, int line) {
   if (word.empty() || word.starts_with('@')) return;
   if (statement.operation.empty()) {
@@ -37,21 +54,44 @@ void add_word(PtxStatement& statement, std::string_view word, int line) {
 
 PtxText::PtxText(Bytes section) : lines_(split(section, '\0')) {
   std::string_view function;
+  size_t named_at = 0;
+  Definition* current = nullptr;
   for (size_t i = 0; i < lines_.size(); ++i) {
     for (const std::string_view entry : vtable_entries(lines_[i])) vtable_entries_.insert(trimmed(entry));
-    if (const std::string_view name = declared_function(lines_[i]); !name.empty()) function = name;
+    if (const std::string_view name = declared_function(lines_[i]); !name.empty()) {
+      function = name;
+      named_at = i;
+    }
+    if (current != nullptr && contains(lines_[i], ".callprototype")) current->call_prototypes.push_back(i);
     if (function.empty() || !lines_[i].starts_with('{')) continue;
-    bodies_.emplace(function, i);
+    current = &definitions_.emplace(function, Definition{named_at, i, {}}).first->second;
     function = {};
   }
 }
 
+const PtxText::Definition* PtxText::find(std::string_view function) const {
+  auto found = definitions_.find(function);
+  if (found == definitions_.end())
+    found = definitions_.find(function.substr(0, function.rfind('$')));  // A clone that ptxas made.
+  return found == definitions_.end() ? nullptr : &found->second;
+}
+
+std::optional<PtxText::Prototypes> PtxText::prototypes_of(std::string_view function) const {
+  const Definition* definition = find(function);
+  if (definition == nullptr) return std::nullopt;
+  std::string head;
+  for (size_t i = definition->name; i < definition->brace; ++i) head += lines_[i];
+  Prototypes prototypes{prototype_in(head), {}};
+  for (const size_t i : definition->call_prototypes) prototypes.called.push_back(prototype_in(lines_[i]));
+  return prototypes;
+}
+
 std::optional<std::vector<PtxStatement>> PtxText::body_of(std::string_view function) const {
-  const auto found = bodies_.find(function);
-  if (found == bodies_.end()) return std::nullopt;
+  const Definition* definition = find(function);
+  if (definition == nullptr) return std::nullopt;
   std::vector<PtxStatement> statements(1);
   int depth = 0;
-  for (size_t i = found->second; i < lines_.size(); ++i) {
+  for (size_t i = definition->brace; i < lines_.size(); ++i) {
     for (std::string_view rest = lines_[i].substr(0, lines_[i].find("//")); !rest.empty();) {
       const size_t end = std::min(rest.find_first_of(" \t,;()[]{}"), rest.size());
       const char separator = end < rest.size() ? rest[end] : ' ';

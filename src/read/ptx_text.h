@@ -22,15 +22,35 @@ struct PtxStatement {
 // The PTX that a cubin with line information embeds, one NUL-terminated string a line.
 class PtxText {
  public:
+  // A device link adds a suffix for each unit.
+  static constexpr std::string_view section_name = ".nv_debug_ptx_txt";
+
+  // The bytes of each result and parameter, such as "(4,)(8,4,)". ptxas matches a call through a pointer with
+  // its possible callees by these.
+  struct Prototypes {
+    std::string own;
+    std::vector<std::string> called;
+  };
+
   explicit PtxText(Bytes section);
 
   // Nothing where this unit does not define the function.
   std::optional<std::vector<PtxStatement>> body_of(std::string_view function) const;
+  std::optional<Prototypes> prototypes_of(std::string_view function) const;
   bool in_vtable(std::string_view function) const { return vtable_entries_.contains(function); }
 
  private:
+  // Indexes of lines.
+  struct Definition {
+    size_t name = 0;
+    size_t brace = 0;
+    std::vector<size_t> call_prototypes;
+  };
+
+  const Definition* find(std::string_view function) const;
+
   std::vector<std::string_view> lines_;
-  std::unordered_map<std::string_view, size_t> bodies_;  // The index of the line with the opening brace.
+  std::unordered_map<std::string_view, Definition> definitions_;
   std::unordered_set<std::string_view> vtable_entries_;
 };
 

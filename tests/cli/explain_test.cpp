@@ -223,8 +223,9 @@ TEST_F(Explain, SaysVirtualOnlyOfWhatAVtableHolds) {
 
 TEST_F(Explain, SeesVirtualCallsInAWholeProgramBuild) {
   EXPECT_THAT(values(explained(calls + "--gpu sm_86 -k measure"), "call_tree", {"name", "why_called"}),
-              IsSupersetOf({"_ZN4Disc4areaEi may be called as a virtual function",
-                            "_Z4cubei may be called through a pointer"}));
+              Contains("_ZN4Disc4areaEi may be called as a virtual function"));
+  EXPECT_THAT(values(explained(calls + "--gpu sm_86 -k forced"), "call_tree", {"name", "why_called"}),
+              Contains("_Z4cubei may be called through a pointer"));
 }
 
 TEST_F(Explain, RecursionThroughAVirtualCallCountsOnlyWhereItIsReached) {
@@ -236,6 +237,25 @@ TEST_F(Explain, RecursionThroughAVirtualCallCountsOnlyWhereItIsReached) {
   EXPECT_EQ(explained("nested.cubin -k walk").getBoolean("stack_bounded"), false);
   EXPECT_THAT(kernfit("explain --no-live-registers nested.cubin -k walk").out,
               HasSubstr("List::weigh -> List::weigh takes"));
+}
+
+TEST_F(Explain, APointerReachesOnlyFunctionsOfItsType) {
+  const std::string typed = "@tests/cases/explain/typed.cu ";
+  const Object kernel = explained(typed + "-k draw --gpu sm_86");
+  EXPECT_THAT(values(kernel, "call_tree", {"depth", "name"}),
+              ElementsAre("0 _Z4drawP5PaintP6float3", "1 _ZNK5Paint5shadeEd", "2 _ZNK5Grain2atEfi"));
+  EXPECT_THAT(parts(kernel), Contains("variable 80 rings 4"));
+  // Without the types, the total of ptxas still rules out the largest frame.
+  tool("nvcc -arch=sm_86 -cubin -o typed.cubin " + typed);
+  EXPECT_THAT(kernfit("explain typed.cubin -k draw").out,
+              testing::AllOf(testing::ContainsRegex("Paint::shade [(][0-9]+[)] -> Grain::at [(]"),
+                             HasSubstr("may be impossible")));
+}
+
+TEST_F(Explain, GivesTheLineThatStoresAnAddress) {
+  EXPECT_THAT(values(explained("@tests/cases/explain/typed.cu -k remember --gpu sm_86"), "stack_parts",
+                     {"variable", "reason", "cause"}),
+              Contains("count its address is stored in memory @26"));
 }
 
 TEST_F(Explain, AFileThatDoesNotCompileIsReportedOnce) {
