@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "support/format.h"
+#include "support/arrows.h"
 
 namespace kernfit {
 namespace {
@@ -83,16 +83,7 @@ std::vector<const Function*> stack_path(const Function& function) {
 }
 
 std::string path_text(const std::vector<const Function*>& path) {
-  constexpr size_t shown_at_each_end = 4;
-  std::vector<std::string> names;
-  for (size_t i = 0; i < path.size(); ++i) {
-    if (i < shown_at_each_end || i + shown_at_each_end >= path.size()) {
-      names.push_back(path[i]->name.brief());
-    } else if (i == shown_at_each_end) {
-      names.push_back(formatted("({} more)", path.size() - 2 * shown_at_each_end));
-    }
-  }
-  return joined(names, " -> ");
+  return arrows(path, [](const Function* function) { return function->name.brief(); });
 }
 
 // Tarjan's algorithm for strongly connected components.

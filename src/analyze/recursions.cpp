@@ -73,11 +73,17 @@ class CycleFinder {
 
   Recursion recursion(uint32_t start, std::vector<const Function*> cycle) const {
     std::optional<int64_t> level = 0;
-    for (size_t i = 1; i < cycle.size(); ++i) level = plus_frame(level, *cycle[i]);
+    bool through_pointer = false;
+    for (size_t i = 1; i < cycle.size(); ++i) {
+      level = plus_frame(level, *cycle[i]);
+      through_pointer |= std::ranges::none_of(cycle[i - 1]->calls, [&](const Call& call) {
+        return call.target == cycle[i] && call.kind != CallKind::indirect;
+      });
+    }
     std::optional<int64_t> levels;
     if (const std::optional<int64_t> above = bytes_above_[start]; above && level && *level > 0)
       levels = std::max<int64_t>(default_stack_limit - *above, 0) / *level;
-    return {std::move(cycle), level, levels};
+    return {std::move(cycle), level, levels, through_pointer};
   }
 
   std::vector<const Function*> functions_;

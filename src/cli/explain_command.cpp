@@ -29,11 +29,17 @@ Explanation explain_with_lines(Row row, SideBuild& with_lines, Evidence& evidenc
   const Function* twin =
       evidence.detail(*row.function).first_line ? nullptr : twin_in(with_lines.get(), *row.function);
   const bool differs = twin != nullptr && !same_figures(*row.function, *twin);
+  const Figure plain_stack = row.function->stack;
   if (twin != nullptr && !differs) row.function = twin;
   Explanation explanation = explain(row, evidence);
   if (differs)
     explanation.notes.emplace_back(
         "-lineinfo changes this kernel's figures, so it is used only if your flags have it.");
+  if (row.function->stack != plain_stack)
+    explanation.notes.push_back(
+        formatted("`kernfit report` gives this stack as {}+ bytes: only line information tells what a "
+                  "pointer can call.",
+                  plain_stack.value));
   return explanation;
 }
 

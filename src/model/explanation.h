@@ -64,6 +64,7 @@ struct Recursion {
   std::vector<const Function*> cycle;
   std::optional<int64_t> bytes_per_level;
   std::optional<int64_t> levels_that_fit;  // In the default stack limit.
+  bool through_pointer = false;            // So the program may never take it.
 };
 
 struct OccupancyStep {

@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "render/explain_view.h"
-#include "support/format.h"
+#include "support/arrows.h"
 #include "support/text.h"
 
 namespace kernfit {
@@ -32,31 +32,14 @@ std::string chain_text(const LineChain& chain) {
   return joined(steps, ", from ");
 }
 
-// "a -> b -> (9,000 more) -> z"
-template <class Describe>
-std::string arrows(const std::vector<const Function*>& path, Describe describe) {
-  constexpr size_t shown_at_each_end = 4;
-  std::vector<std::string> steps;
-  for (size_t i = 0; i < path.size(); ++i) {
-    if (i < shown_at_each_end || i + shown_at_each_end >= path.size()) {
-      steps.push_back(describe(*path[i]));
-    } else if (i == shown_at_each_end) {
-      steps.push_back(formatted("({} more)", grouped(std::ssize(path) - 2 * int64_t{shown_at_each_end})));
-    }
-  }
-  return joined(steps, " -> ");
-}
-
-std::string arrows(const std::vector<const Function*>& path) {
-  return arrows(path, [](const Function& function) { return function.name.brief(); });
-}
+std::string name_of(const Function* function) { return function->name.brief(); }
 
 Fact register_fact(const Explanation& one) {
   const Function& kernel = *one.row.function;
   Fact fact{"registers", {figure_cell(kernel.registers) + " a thread"}};
   if (one.register_path.size() > 1) {
     append(fact.lines[0], ", set by {}: {}", one.register_path.back()->name.brief(),
-           arrows(one.register_path));
+           arrows(one.register_path, name_of));
     fact.lines.emplace_back("a kernel gets the largest count of anything that it can call");
   }
   if (const auto& occupancy = one.row.occupancy) {
@@ -80,8 +63,8 @@ Fact stack_fact(const Explanation& one, size_t most_rows) {
   const Function& kernel = *one.row.function;
   Fact fact{"stack", {figure_cell(kernel.stack) + " bytes a thread"}};
   if (one.stack_path.size() > 1) {
-    append(fact.lines[0], ", the frames of {}", arrows(one.stack_path, [](const Function& function) {
-             return formatted("{} ({})", function.name.brief(), figure_cell(function.frame));
+    append(fact.lines[0], ", the frames of {}", arrows(one.stack_path, [](const Function* function) {
+             return formatted("{} ({})", name_of(function), figure_cell(function->frame));
            }));
   }
   if (kernel.unbounded != Unbounded::no) {
@@ -90,7 +73,8 @@ Fact stack_fact(const Explanation& one, size_t most_rows) {
   }
   const size_t shown = std::min(one.recursions.size(), most_rows);
   for (const Recursion& recursion : std::span(one.recursions).first(shown)) {
-    std::string& line = fact.lines.emplace_back(arrows(recursion.cycle));
+    std::string& line = fact.lines.emplace_back(arrows(recursion.cycle, name_of));
+    if (recursion.through_pointer) line += " (if a pointer leads there)";
     if (recursion.bytes_per_level) append(line, " takes {} bytes a level", *recursion.bytes_per_level);
     if (recursion.levels_that_fit) {
       append(line, "; the default limit of {} bytes holds at most {}", grouped(default_stack_limit),

@@ -61,6 +61,7 @@ void traffic_fields(const Traffic& traffic, Record& record) {
 
 void recursion_fields(const Recursion& recursion, Record& record) {
   record.texts("cycle", path_names(recursion.cycle));
+  record.flag("through_pointer", recursion.through_pointer);
   record.number("bytes_per_level", recursion.bytes_per_level);
   record.number("levels_that_fit", recursion.levels_that_fit);
 }

@@ -236,7 +236,7 @@ TEST_F(Explain, RecursionThroughAVirtualCallCountsOnlyWhereItIsReached) {
               Contains("malloc provided by the driver"));
   EXPECT_EQ(explained("nested.cubin -k walk").getBoolean("stack_bounded"), false);
   EXPECT_THAT(kernfit("explain --no-live-registers nested.cubin -k walk").out,
-              HasSubstr("List::weigh -> List::weigh takes"));
+              HasSubstr("List::weigh -> List::weigh (if a pointer leads there) takes"));
 }
 
 TEST_F(Explain, APointerReachesOnlyFunctionsOfItsType) {
