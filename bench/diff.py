@@ -17,7 +17,7 @@ from pathlib import Path
 from nvidia import KERNFIT
 
 RELEASES = ["13.0.2.14", "13.1.0.3"]
-RUNS = 5
+RUNS = 3
 TARGET = 1.2
 
 

@@ -86,8 +86,8 @@ void describe_coverage(const Program& before, const Program& after, const std::v
   for (const RowPair pair : pairs) {
     if (pair.before == nullptr || pair.after == nullptr) continue;
     ++paired;
-    unsettled += static_cast<int>(pair.before->function->finality == Finality::not_final &&
-                                  pair.after->function->finality == Finality::not_final);
+    unsettled += static_cast<int>(pair.before->function->finality != Finality::final &&
+                                  pair.after->function->finality != Finality::final);
   }
   if (paired == 0) {
     diff.findings.push_back(
@@ -99,10 +99,12 @@ void describe_coverage(const Program& before, const Program& after, const std::v
          .next_step = "With --gpu, the code that this GPU would load from each is compared."});
   }
   if (unsettled > 0) {
-    diff.findings.push_back({.code = "not_final",
-                             .message = formatted("Not final in either input, so a change may be hidden: {}.",
-                                                  counted(unsettled, "kernel")),
-                             .next_step = "Compare the linked programs, with machine code for the GPU."});
+    diff.findings.push_back(
+        {.code = "not_final",
+         .message =
+             formatted("Neither input has figures that are known to be final, so a change may be hidden: {}.",
+                       counted(unsettled, "kernel")),
+         .next_step = "Compare the linked programs, with machine code for the GPU."});
   }
 }
 

@@ -94,7 +94,7 @@ Cell spills_change_cell(const KernelDiff& kernel) {
   };
   const bool loads_tell = loads.fails || stores.trend == Trend::same;
   const Tone tone = change_cell(kernel, loads_tell ? Measure::spill_loads : Measure::spill_stores).tone;
-  if (stores.trend == Trend::same && loads.trend == Trend::same)
+  if (!kernel.on_both_sides() || side(&Change::before) == side(&Change::after))
     return {side(kernel.after.function != nullptr ? &Change::after : &Change::before), tone};
   return {formatted("{} -> {}", side(&Change::before), side(&Change::after)), tone};
 }
@@ -143,6 +143,7 @@ Cell change_cell(const KernelDiff& kernel, Measure measure) {
     return {measure_text(measure, kernel.after.function != nullptr ? change.after : change.before),
             Tone::faint};
   const Tone tone = change.trend == Trend::better ? Tone::good : Tone::warning;
+  if (change.before == change.after) return {measure_text(measure, change.after), tone};
   return {formatted("{} -> {}{}", measure_text(measure, change.before), measure_text(measure, change.after),
                     change.allowed ? " (allowed)" : ""),
           change.fails ? Tone::bad : tone};
