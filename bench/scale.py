@@ -92,6 +92,8 @@ def saved_report(path: Path, count: int) -> None:
     many_kernels(fatbin, count)
     subprocess.run([KERNFIT, str(fatbin), "--format", "json", "-o", str(path)], check=True)
     fatbin.unlink()
+    with path.open() as rows, path.with_suffix(".worse").open("w") as worse:
+        worse.writelines(row.replace('"stack":0', '"stack":8') for row in rows)
 
 
 # What is counted, the larger size, and how to make an input. Each has a kernel named k000000_0.
@@ -107,11 +109,13 @@ INPUTS: dict[str, tuple[int, Callable[[Path, int], None]]] = {
 
 
 def commands(path: Path) -> dict[str, list[str]]:
+    worse = path.with_suffix(".worse")
     return {
         **{f"report, {name}": ["report", str(path), "--format", name] for name in FORMATS},
         "check": ["check", str(path), "--block", "256"],
         "explain": ["explain", str(path), "--kernel", "k000000_0", "--no-live-registers"],
         "diff": ["diff", str(path), str(path)],
+        **({"diff, all worse": ["diff", str(path), str(worse)]} if worse.exists() else {}),
     }
 
 

@@ -26,6 +26,18 @@ std::string own_identifier(std::string_view pattern) {
   return std::ranges::all_of(name, is_word) ? name : "";
 }
 
+// The longest run of letters and digits that every match of a glob contains.
+std::string_view longest_word(std::string_view glob) {
+  glob = glob.substr(0, glob.find('['));
+  std::string_view longest;
+  for (size_t start = 0, at = 0; at <= glob.size(); ++at) {
+    if (at < glob.size() && is_word(glob[at])) continue;
+    if (at - start > longest.size()) longest = glob.substr(start, at - start);
+    start = at + 1;
+  }
+  return longest;
+}
+
 }  // namespace
 
 Pattern::Pattern(std::string text) : text_(std::move(text)), unspaced_(unspaced(text_)) {
@@ -54,6 +66,10 @@ bool Pattern::matches_text(std::string_view text) const {
 
 bool Pattern::matches(Name name) const {
   if (!contains(name.mangled(), certain_text_)) return false;
+  // A kernfit.toml tries each of its globs on every kernel, and spelling out a name's forms is slow.
+  if (const std::string_view word = glob_ ? longest_word(text_) : "";
+      !contains(name.mangled(), word) && !contains(name.demangled(), word))
+    return false;
   if (matches_text(name.mangled()) || matches_text(name.bare())) return true;
   const std::string_view full = name.demangled();
   const std::string_view qualified = name.qualified();
