@@ -3,13 +3,14 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Where NVIDIA's libraries are, for `make bench` and `make agreement`.
 CUDA_LIBS ?= /usr/local/cuda/lib64
 
-.PHONY: all demo test fuzz lint format bench agreement packages clean
+.PHONY: all demo test gpu-test fuzz lint format bench agreement packages clean
 
 all: build/build.ninja
 	cmake --build build --target kernfit
 
 build/build.ninja:
 	scripts/install_packages.sh build
+	scripts/install_cuda_tools.sh headers
 	cmake --preset default
 
 demo: all
@@ -30,6 +31,10 @@ build/tests-ready: build/build.ninja scripts/install_packages.sh scripts/install
 test: build/tests-ready
 	cmake --build build
 	ctest --test-dir build --output-on-failure -j $$(nproc)
+
+gpu-test: build/tests-ready
+	cmake --build build
+	build/kernfit_tests --gtest_filter='Gpu*'
 
 # FUZZ="--seconds 600 log cubin" fuzzes for longer, or only some parsers.
 fuzz: build/tests-ready

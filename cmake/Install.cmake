@@ -1,7 +1,8 @@
-# Everything is found relative to the program, so an installed tree can be moved. The probe has its own rule.
+# Everything is found relative to the program, so an installed tree can be moved.
 include(CMakePackageConfigHelpers)
 
 install(TARGETS kernfit EXPORT kernfit DESTINATION bin)
+install(TARGETS kernfit_probe kernfit_worker DESTINATION lib/kernfit)
 install(EXPORT kernfit NAMESPACE kernfit:: FILE kernfit-targets.cmake DESTINATION lib/cmake/kernfit)
 write_basic_package_version_file(kernfit-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES cmake/kernfit-config.cmake ${PROJECT_BINARY_DIR}/kernfit-config-version.cmake

@@ -13,8 +13,9 @@ MAY_USE = {
     "toolkit": {"support", "model", "llvm"},
     "load": {"support", "model", "read", "toolkit", "llvm"},
     "gpu": {"support", "model", "toolkit", "probe", "llvm"},
-    "search": {"support", "model", "read", "analyze", "toolkit", "load", "gpu", "llvm"},
+    "search": {"support", "model", "read", "analyze", "toolkit", "load", "gpu", "probe", "llvm"},
     "probe": set(),
+    "worker": {"probe"},
     "render": {"support", "model", "llvm"},
     "cli": {"support", "model", "analyze", "load", "gpu", "search", "render", "llvm"},
 }

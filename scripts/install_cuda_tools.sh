@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs NVIDIA's wheels into .tools for each tool that is not on PATH.
 # With "older", also the ptxas of earlier toolkits, whose cubins the tests read.
+# With "headers", only the headers that the probe is built with, if no toolkit has them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools=$PWD/.tools
@@ -22,6 +23,12 @@ expose() {
   printf '#!/bin/sh\nexec "%s" "$@"\n' "$tools/$1/nvidia/cu13/bin/$2" >"$tools/bin/$2"
   chmod +x "$tools/bin/$2"
 }
+
+if [[ ${1:-} == headers ]]; then
+  cmake -P cmake/CudaHeaders.cmake 2>/dev/null ||
+    install_wheels headers nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cuda-cupti==13.0.85
+  exit 0
+fi
 
 if ! command -v nvcc >/dev/null; then
   install_wheels toolkit nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 \

@@ -14,8 +14,9 @@ layer(analyze PUBLIC kernfit_model)
 layer(toolkit PUBLIC kernfit_model PRIVATE llvm_parts)
 layer(load PUBLIC kernfit_read kernfit_toolkit PRIVATE llvm_parts archives)
 layer(search PUBLIC kernfit_analyze kernfit_load PRIVATE llvm_parts)
+layer(gpu PUBLIC kernfit_toolkit PRIVATE llvm_parts)
 layer(render PUBLIC kernfit_model PRIVATE llvm_parts)
-layer(cli PUBLIC kernfit_analyze kernfit_load kernfit_search kernfit_render PRIVATE llvm_parts CLI11::CLI11)
+layer(cli PUBLIC kernfit_gpu kernfit_analyze kernfit_load kernfit_search kernfit_render PRIVATE llvm_parts CLI11::CLI11)
 target_compile_definitions(kernfit_cli PRIVATE KERNFIT_VERSION="${PROJECT_VERSION}")
 
 file(GLOB embedded_files CONFIGURE_DEPENDS web/* completion/*)
@@ -30,3 +31,5 @@ if(LINUX)
   # Relocating LLVM's tables at start-up would take 8% of a run on a small cubin, hence -no-pie.
   target_link_options(kernfit PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
 endif()
+
+include(../cmake/GpuSide.cmake)

@@ -35,3 +35,5 @@ foreach(script IN LISTS scripted_tests)
   add_test(NAME scripted.${name} COMMAND Python3::Interpreter ${script} -v)
   set_tests_properties(scripted.${name} PROPERTIES ENVIRONMENT KERNFIT_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1200)
 endforeach()
+
+add_subdirectory(cases/gpu)

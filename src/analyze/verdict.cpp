@@ -16,9 +16,10 @@ std::optional<Limit> doubt_about(const Function& kernel) {
   Limit limit{.name = "input", .outcome = Outcome::unknown};
   if (kernel.finality == Finality::not_final) {
     limit.lines = {"the figures are not final: " + kernel.doubt};
-    limit.next_step = kernel.module->origin == Origin::assembled_ptx
-                          ? "Build machine code for this GPU."
-                          : "Check the linked program, or all the objects of its device link together.";
+    limit.next_step =
+        kernel.module->origin == Origin::assembled_ptx
+            ? "Build machine code for this GPU, or see what its driver makes with `kernfit run`."
+            : "Check the linked program, or all the objects of its device link together.";
   } else if (kernel.finality == Finality::unknown) {
     limit.lines = {
         "if it is built with -rdc, a callee can raise its registers at the device link, after these were "

@@ -24,6 +24,7 @@ std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> whatif_command();
 std::unique_ptr<Command> fix_command();
 std::unique_ptr<Command> diff_command();
+std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> gpus_command();
 std::unique_ptr<Command> completion_command();
 
