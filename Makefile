@@ -56,6 +56,7 @@ bench: all
 	bench/libraries.py $(CUDA_LIBS)
 	bench/logs.py
 	bench/explain.py
+	bench/variants.py
 	bench/diff.py
 	bench/page.py $(CUDA_LIBS)
 

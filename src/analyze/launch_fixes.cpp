@@ -10,12 +10,6 @@ namespace {
 
 constexpr int fewest_registers = 16;
 
-bool breaks(const Row& kernel, const Launch& launch, std::string_view limit) {
-  return std::ranges::any_of(judge(kernel, launch).limits, [&](const Limit& each) {
-    return each.name == limit && each.outcome == Outcome::fails;
-  });
-}
-
 std::string attribute_call(const Row& kernel, std::string_view attribute, int64_t value) {
   return formatted("Before the launch, call cudaFuncSetAttribute({}, cudaFuncAttribute{}, {}).",
                    kernel.function->name.qualified(), attribute, value);
@@ -50,6 +44,12 @@ void add_ties(const Function& kernel, const Launch& launch, std::vector<std::str
 }
 
 }  // namespace
+
+bool breaks(const Row& kernel, const Launch& launch, std::string_view limit) {
+  return std::ranges::any_of(judge(kernel, launch).limits, [&](const Limit& each) {
+    return each.name == limit && each.outcome == Outcome::fails;
+  });
+}
 
 bool none_fails(const std::vector<Row>& kernels, const Launch& launch) {
   return std::ranges::none_of(kernels,

@@ -9,6 +9,8 @@ namespace kernfit {
 // Its `launch_changes` are empty if it needs none of that.
 Fix amend_launch(const std::vector<Row>& kernels, const Launch& launch);
 
+// Whether the launch fails on the limit of this name.
+bool breaks(const Row& kernel, const Launch& launch, std::string_view limit);
 // Whether none of the kernels is known to fail at this launch.
 bool none_fails(const std::vector<Row>& kernels, const Launch& launch);
 

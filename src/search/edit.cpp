@@ -34,7 +34,8 @@ bool Edit::rivals(const Edit& other) const {
 }
 
 std::string Edit::text() const {
-  const std::string name = function != nullptr ? function->name.brief() : "";
+  const std::string name =
+      function == nullptr ? "" : (function->label.empty() ? function->name.brief() : function->label);
   const std::string where = unit ? " for " + unit_label : "";
   switch (kind) {
     case EditKind::force_inline: return "__forceinline__ on " + name;

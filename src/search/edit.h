@@ -16,6 +16,8 @@ struct Definition {
   bool is_kernel = false;
   bool own = false;  // In the user's files, not the system's or the toolkit's.
   std::vector<Name> callees;
+  std::string
+      label;  // For people: without template arguments, and with its place where the name is not enough.
 
   bool same_place(const Definition& other) const {
     return line == other.line && name.bare() == other.name.bare() && file == other.file;

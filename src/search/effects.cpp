@@ -21,8 +21,8 @@ std::string ignored_source_edit(const Edit& edit, const Variant& variant,
     return formatted("{} still calls it, as happens with recursion, virtual functions, pointers and -G",
                      (*caller)->name.brief());
   if (edit.kind == EditKind::forbid_inline && caller == kernels.end())
-    return "no kernel calls it even so: the compiler worked out its result, dropped it as unused, or ignored "
-           "the keyword";
+    return "no kernel calls it even so: none uses it, or the compiler worked out its result or ignored the "
+           "keyword";
   for (const Function* kernel : kernels) {
     if (!is_among(*kernel, instances)) continue;
     if (edit.kind == EditKind::launch_bounds && kernel->bounds.max_threads != edit.value)

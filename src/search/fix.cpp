@@ -62,9 +62,7 @@ class FixSearch {
     if (options_.launch) amended_ = amend_launch(named_, *options_.launch);
     set_goals();
     if (repair_.link_problem.empty()) change_launch();
-    if (std::ranges::any_of(goals_, [](const Goal& goal) {
-          return goal.registers != 0 || goal.row.function->stack.value > default_stack_limit;
-        }))
+    if (std::ranges::any_of(goals_, [](const Goal& goal) { return goal.registers != 0 || goal.stack_fails; }))
       change_build();
     // What may not suit the kernel comes after all that surely does, unless that spills heavily.
     std::ranges::stable_sort(repair_.fixes, {}, [](const Fix& fix) {
@@ -95,7 +93,7 @@ class FixSearch {
       if (judge(row, launch).outcome != Outcome::fails) continue;
       goals_.push_back({row, launch,
                         static_cast<int>(std::min<int64_t>(launch.block.count(), max_block_threads)),
-                        most_registers_for(row, launch)});
+                        most_registers_for(row, launch), breaks(row, launch, "stack")});
     }
     // One kernel on one architecture fails the whole link, whichever was asked about.
     for (const Row& row : kernel_rows(bench_.baseline(), {})) {

@@ -135,7 +135,7 @@ std::vector<Edits> FixCandidates::rewrites() const {
   std::array<Edits, 3> kinds;
   for (const auto& [goal, kernel] : defined_) {
     const Function& function = *goal->row.function;
-    if (goal->registers == 0 && function.stack.value <= default_stack_limit) continue;
+    if (goal->registers == 0 && !goal->stack_fails) continue;
     if (!bench_.units()[kernel->unit].unit->relocatable && goal->launch && goal->launch->dynamic_shared == 0)
       add_strictest(to_shared, {EditKind::shared_spilling, kernel});
     try {

@@ -12,6 +12,7 @@ struct Goal {
   std::optional<Launch> launch;  // Nothing where it only has to link.
   int threads = 0;               // The block that it must take.
   int registers = 0;             // The most that it may have for that. 0 where no count helps.
+  bool stack_fails = false;
 };
 
 class FixCandidates {

@@ -35,8 +35,7 @@ Declaration SourceFile::definition(const Definition& function, const Macros& mac
     if (!found.empty())
       fail("{} defines several functions like {}. Give each its own line", place, function.name.brief());
     const std::optional<size_t> macro = defining_macro(function, macros);
-    if (!macro)
-      fail("{} has no definition of {} to edit; the compiler may have made it", place, function.name.brief());
+    if (!macro) fail("{} has no definition of it to edit; the compiler may have made it", place);
     expand(*macro, macros);
   }
 }

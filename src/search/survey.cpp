@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "read/debug_functions.h"
+#include "search/declaration.h"
 #include "support/parallel.h"
 #include "support/text.h"
 #include "toolkit/includes.h"
@@ -21,6 +22,37 @@ void add_calls(const Module& module, std::unordered_map<Name, std::vector<Name>>
         callees.push_back(taken.function.callee.stable());
     }
   }
+}
+
+std::string place_of(const Definition& definition) {
+  return formatted("{}:{}", definition.file.filename().string(), definition.line);
+}
+
+void add_labels(std::vector<Definition>& definitions) {
+  std::map<std::string, std::set<std::string>> places;
+  for (Definition& definition : definitions) {
+    const std::string_view qualified = definition.name.qualified();
+    const std::string_view bare = definition.name.bare();
+    const std::string scope =
+        without_template_arguments(qualified.substr(0, static_cast<size_t>(bare.data() - qualified.data())));
+    definition.label = replaced(scope, "(anonymous namespace)::", "").append(bare);
+    places[definition.label].insert(place_of(definition));
+  }
+  for (Definition& definition : definitions) {
+    if (is_lambda(definition.name) && contains(definition.label, "'lambda")) {
+      definition.label = "the lambda at " + place_of(definition);
+    } else if (places[definition.label].size() > 1) {
+      append(definition.label, " ({})", place_of(definition));
+    }
+  }
+}
+
+// "vec3.h:42" names what is defined there, such as a lambda or one of several overloads.
+bool is_named_by(const Pattern& pattern, const Definition& definition) {
+  const bool is_place = contains(pattern.text(), ".") && contains(pattern.text(), ":");
+  return pattern.matches(definition.name) ||
+         (is_place &&
+          formatted("{}:{}", definition.file.string(), definition.line).ends_with('/' + pattern.text()));
 }
 
 std::vector<Definition> definitions_in(const Program& debug, const Words& own_files, size_t unit) {
@@ -47,6 +79,7 @@ std::vector<Definition> definitions_in(const Program& debug, const Words& own_fi
     }
   }
   for (Definition& definition : definitions) definition.callees = calls[definition.name];
+  add_labels(definitions);
   return definitions;
 }
 
@@ -122,7 +155,7 @@ std::vector<const Definition*> Survey::find(const Pattern& pattern, std::optiona
       for (const Definition& definition : found_[unit]->definitions) {
         const bool usable = definition.own && definition.is_kernel == kernels.value_or(definition.is_kernel);
         if (usable) names.emplace_back(definition.name.bare());
-        if (!pattern.matches(definition.name)) continue;
+        if (!is_named_by(pattern, definition)) continue;
         if (usable) places.add(definition);
         problem = definition.own
                       ? formatted("{} is {} kernel", definition.name.brief(), kernels == true ? "not a" : "a")

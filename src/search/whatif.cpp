@@ -82,7 +82,7 @@ void note_stated_choices(Workbench& bench, const Variant& variant, Trial& trial)
       bench.baseline().kernels(), [&](const Function* kernel) { return is_called(*kernel, instances); });
   if (called == (edit.kind == EditKind::forbid_inline) && !trial.changes_a_kernel())
     trial.recipe.notes.push_back(
-        formatted("The compiler already {} {}.", called ? "calls" : "inlines", edit.function->name.brief()));
+        formatted("The compiler already {} {}.", called ? "calls" : "inlines", edit.function->label));
 }
 
 Trial trial_of(Workbench& bench, const Variant& variant, const WhatIfOptions& options) {

@@ -100,17 +100,21 @@ void find_name_parts(const Name::Entry& entry) {
   size_t last_part = 0;
   size_t last_part_end = std::string_view::npos;
   int depth = 0;
+  int parentheses = 0;  // Within them "<" and ">" can be comparisons.
   bool in_operator = false;
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    if (is_operator_at(text, at)) {
+    if (c == '(' || parentheses > 0) {
+      parentheses += static_cast<int>(c == '(') - static_cast<int>(c == ')');
+    } else if (is_operator_at(text, at)) {
       in_operator |= depth == 0;
       at = after_operator(text, at) - 1;
-    } else if (c == '<' || c == '(' || c == '{') {
+    } else if (c == '<' || c == '{') {
       if (depth++ == 0 && c == '<') last_part_end = std::min(last_part_end, at);
-    } else if (c == '>' || c == ')' || c == '}') {
+    } else if (c == '>' || c == '}') {
       depth = std::max(depth - 1, 0);
-    } else if (depth == 0 && (c == ':' || (c == ' ' && !in_operator))) {
+    } else if (depth == 0 &&
+               (c == ':' || (c == ' ' && !in_operator && !text.substr(at).starts_with(" const::")))) {
       if (c == ' ') start = at + 1;
       last_part = at + 1;
       last_part_end = std::string_view::npos;

@@ -1,3 +1,5 @@
+#include <span>
+
 #include "harness/answers.h"
 #include "support/format.h"
 #include "support/text.h"

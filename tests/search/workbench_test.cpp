@@ -106,8 +106,8 @@ TEST_F(Variants, EditAKernelsLimitsParametersTablesAndLoops) {
   const Edits tables = table_edits(*bench_, unchanged);
   const Edits parameters = grid_constant_edits(*bench_, unchanged);
   Edits loops = unroll_edits(*bench_, unchanged);
-  EXPECT_THAT(edit_texts(tables), ElementsAre("static const on table in bounded<1>"));
-  EXPECT_THAT(edit_texts(parameters), ElementsAre("__grid_constant__ on settings of bounded<1>"));
+  EXPECT_THAT(edit_texts(tables), ElementsAre("static const on table in bounded"));
+  EXPECT_THAT(edit_texts(parameters), ElementsAre("__grid_constant__ on settings of bounded"));
   ASSERT_EQ(loops.size(), 2U);
   for (Edit& loop : loops) loop.value = 1;
   const auto built = bench_->build({tables,

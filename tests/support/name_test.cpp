@@ -11,6 +11,9 @@ TEST(Name, SplitsIntoItsParts) {
   EXPECT_EQ(name.bare(), "fold_scores");
   EXPECT_EQ(Name("_ZNK3VecltERKS_").qualified(), "Vec::operator<");
   EXPECT_EQ(Name("_ZNK3VecclEi").bare(), "operator()");
+  EXPECT_EQ(Name("_ZZNK3Box4scanEvENKUliE_clEi").qualified(), "Box::scan() const::'lambda'(int)::operator()");
+  EXPECT_EQ(Name("_Z4eachI1RIXgtLi7ELi0EEE3BoxEvv").qualified().substr(0, 5), "each<");
+  EXPECT_EQ(Name("_Z4eachI1RIXgtLi7ELi0EEE3BoxEvv").bare(), "each");
   EXPECT_EQ(Name("plain_c").bare(), "plain_c");
 }
 
