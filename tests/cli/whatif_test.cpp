@@ -26,7 +26,7 @@ TEST_F(WhatIfs, InliningMakesTwoFramesAdd) {
   const std::string call =
       "whatif frame_grows.cu --gpu sm_86 --nvcc-flags=-rdc=true --nvcc-flags=-DHELPER=__noinline__ --inline "
       "west_flux";
-  const Json variants = answer(call)["variants"];
+  const Answer variants = answer(call)["variants"];
   EXPECT_EQ(variants[0]["edits"].text(), "[]");
   EXPECT_EQ(variants[0]["functions"].item("kind", "kernel")["stack"].number(), 216);
   EXPECT_EQ(variants[1]["functions"].item("kind", "kernel")["stack"].number(), 408);
@@ -42,7 +42,7 @@ TEST_F(WhatIfs, InliningMakesTwoFramesAdd) {
 
 TEST_F(WhatIfs, ATableIndexedAtRunTimeStaysOnTheStack) {
   take("local_table.cu");
-  const Json kernel = answer(
+  const Answer kernel = answer(
       "whatif local_table.cu --gpu sm_86 --nvcc-flags=-DHELPER=__noinline__ --inline weigh")["variants"][1]
                                                                                             ["kernels"][0];
   EXPECT_EQ(kernel["old_stack"].number(), 64);
@@ -54,10 +54,10 @@ TEST_F(WhatIfs, ATableIndexedAtRunTimeStaysOnTheStack) {
 TEST_F(WhatIfs, AHelperCostsNothingUnlessItStaysACall) {
   take("same_code.cu");
   const std::string call = "whatif same_code.cu --gpu sm_86 ";
-  const Json variants = answer(call + "--kernel by_helper")["variants"];
+  const Answer variants = answer(call + "--kernel by_helper")["variants"];
   ASSERT_EQ(variants.items().size(), 3U);
   EXPECT_THAT(variants[1]["edits"].texts(), ElementsAre("__noinline__ on blend"));
-  const Json kernel = variants[1]["kernels"][0];
+  const Answer kernel = variants[1]["kernels"][0];
   EXPECT_EQ(kernel["new_registers"].number(), 18);
   EXPECT_EQ(kernel["new_code_size"].number() - kernel["old_code_size"].number(), 128);
   EXPECT_EQ(variants[2]["identical_code"].text(), "true");
@@ -77,7 +77,7 @@ TEST_F(WhatIfs, AHelperCostsNothingUnlessItStaysACall) {
 TEST_F(WhatIfs, ASweepAndALinkThatBreaks) {
   take("linked_callee");
   const std::string call = "whatif render.cu shade.cu --gpu sm_86 --nvcc-flags=-rdc=true -k render_called ";
-  const Json variants = answer(call + "--sweep-registers 128,255 --block 512")["variants"];
+  const Answer variants = answer(call + "--sweep-registers 128,255 --block 512")["variants"];
   EXPECT_EQ(variants[1]["kernels"][0]["new_max_block"].number(), 512);
   EXPECT_EQ(variants[1]["kernels"][0]["new_registers"].number(), 128);
   EXPECT_EQ(variants[2]["kernels"][0]["new_max_block"].number(), 256);

@@ -7,15 +7,15 @@
 namespace kernfit {
 
 // One value of a JSON document. Looking for what is not there throws.
-class Json {
+class Answer {
  public:
-  explicit Json(llvm::json::Value value) : value_(std::move(value)) {}
+  explicit Answer(llvm::json::Value value) : value_(std::move(value)) {}
 
-  Json operator[](const std::string& key) const;
-  Json operator[](size_t index) const { return items().at(index); }
-  std::vector<Json> items() const;
+  Answer operator[](const std::string& key) const;
+  Answer operator[](size_t index) const { return items().at(index); }
+  std::vector<Answer> items() const;
   // The item of a list that has this text at `key`.
-  Json item(const std::string& key, const std::string& text) const;
+  Answer item(const std::string& key, const std::string& text) const;
   // A string without its quotes, or else the value as JSON.
   std::string text() const;
   Words texts() const;
@@ -29,7 +29,7 @@ class Json {
 // Reads the JSON of any command.
 class Answers : public Reports {
  protected:
-  static Json answer(const std::string& arguments, int exit_code = 0);
+  static Answer answer(const std::string& arguments, int exit_code = 0);
 };
 
 }  // namespace kernfit
