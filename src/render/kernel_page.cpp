@@ -118,6 +118,7 @@ void report_page(Page& page, const Report& report, size_t most_rows, CurveSource
 
   Document top;
   std::vector<Finding> findings;
+  findings.reserve(report.program->errors.size() + report.findings.size());
   for (const std::string& error : report.program->errors) findings.push_back({"", Severity::error, error});
   findings.insert(findings.end(), report.findings.begin(), report.findings.end());
   add_findings(top, findings);
