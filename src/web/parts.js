@@ -3,6 +3,7 @@ import { html, tonedText } from "./dom.js";
 import { drawCalls, drawSource, drawStack } from "./explain.js";
 import { drawOccupancy } from "./occupancy.js";
 import { drawTable } from "./table.js";
+import { drawVariants } from "./variants.js";
 
 /**
  * @param {PartId[]} ids
@@ -82,6 +83,8 @@ function drawPart(part) {
       return drawCalls(part);
     case "source":
       return drawSource(part);
+    case "variants":
+      return drawVariants(part.variants);
     case "curve":
       throw new Error("A curve is drawn only as part of a plot");
   }

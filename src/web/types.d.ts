@@ -81,6 +81,17 @@ interface SourcePart {
   lines: { number: number; text: string | null; notes: { topic: string; text: string }[] }[];
 }
 
+/** Times are in nanoseconds. */
+interface TimedVariant {
+  edits: string;
+  role: "unchanged" | "chosen" | "other" | "barred";
+  result: string;
+  registers: number;
+  time: number;
+  fastest: number;
+  slowest: number;
+}
+
 type Part =
   | { kind: "heading" | "paragraph"; text: Toned }
   | { kind: "fact" | "tiles"; texts: Toned[] }
@@ -90,6 +101,7 @@ type Part =
   /** The last value, the percentage and the warps of each step. */
   | { kind: "curve"; steps: number[] }
   | { kind: "stack"; pieces: StackPiece[] }
+  | { kind: "variants"; variants: TimedVariant[] }
   | OccupancyPart
   | CallsPart
   | SourcePart
