@@ -19,6 +19,9 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Clang 19 reports a deprecated call inside libstdc++ 12's own stable_sort.
   add_compile_options(-Wno-deprecated-declarations)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Its -Wshadow also objects to scoped enumerators.
+  add_compile_options(-Wno-shadow)
 endif()
 
 include(cmake/Libraries.cmake)

@@ -6,7 +6,8 @@ function(find_cuda_headers)
     file(REAL_PATH ${nvcc} nvcc)
     cmake_path(SET beside_nvcc NORMALIZE ${nvcc}/../..)
   endif()
-  foreach(root $ENV{CUDA_HOME} $ENV{CUDA_PATH} ${beside_nvcc} /usr/local/cuda /usr
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE from_pip)
+  foreach(root ${from_pip} $ENV{CUDA_HOME} $ENV{CUDA_PATH} ${beside_nvcc} /usr/local/cuda /usr
           ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../.tools/headers/nvidia/cu13)
     foreach(cupti ${root}/include ${root}/extras/CUPTI/include)
       if(EXISTS ${root}/include/cuda.h AND EXISTS ${cupti}/cupti.h)

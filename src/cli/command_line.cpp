@@ -112,7 +112,8 @@ std::vector<CommandInfo> describe_commands() {
 
 std::unique_ptr<Command> parse_command_line(std::vector<std::string> words) {
   supply_default_command(words);
-  CLI::App app("Says what CUDA kernels need, and whether they will launch. No GPU is needed.", "kernfit");
+  CLI::App app("Says what CUDA kernels need, and whether they will launch. Only run and tune need a GPU.",
+               "kernfit");
   app.set_version_flag("--version", "kernfit " KERNFIT_VERSION);
   app.require_subcommand(1);
   app.footer(

@@ -5,7 +5,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from workshop import BUILD, KERNFIT, ROOT, Workshop
+from workshop import BUILD, FAKE_GPU, KERNFIT, ROOT, Workshop, on_fake_gpu
 
 FILES = [
     "lib/cmake/kernfit/kernfit-config.cmake",
@@ -27,6 +27,8 @@ class Packages(Workshop):
         launch = ["--nvcc-flags=-rdc=true", "--gpu=rtx3080", "--kernel=render_called", "--block=1024"]
         verdict = self.call("kernfit", "check", *example.glob("*.cu"), *launch, code=1)
         self.assertIn("render_called -> shade_call", verdict)
+        profile = self.call(*on_fake_gpu("kernfit", "run", "--", FAKE_GPU / "app", "128", "3"))
+        self.assertIn("3 launches ran", profile)
         for file in FILES:
             self.assertTrue((prefix / file).is_file(), file)
         for program in [prefix / "bin/kernfit", *prefix.glob("lib/kernfit/*")]:
@@ -50,9 +52,13 @@ class Packages(Workshop):
     def test_deb(self) -> None:
         package = self.pack("DEB")
         self.assertRegex(self.call("dpkg-deb", "--field", package, "Depends"), r"^libc6 \(>= [\d.]+\)$")
+        # The package's scripts run outside this root, so they get an ldconfig that does nothing.
+        (self.folder / "ldconfig").symlink_to("/bin/true")
+        self.put_on_path(self.folder)
         (self.folder / "root/var/lib/dpkg").mkdir(parents=True)
         # This root holds no libc6.
         dpkg = ["dpkg", f"--root={self.folder}/root", "--log=dpkg.log", "--force-depends,not-root,bad-path"]
+        dpkg.append("--force-script-chrootless")
         self.call(*dpkg, "--install", package)
         self.use(self.folder / "root/usr")
         self.call(*dpkg, "--purge", "kernfit")
