@@ -21,7 +21,7 @@ inputs:
     description: Whether to comment on the pull request
     default: "true"
   fail:
-    description: Whether a regression fails the step
+    description: Whether a regression, or a kernel that cannot be compared, fails the step
     default: "true"
   name:
     description: Heads the comment. Jobs that compare different builds each need their own

@@ -14,7 +14,7 @@ mapfile -d '' words <"$report"
 status=0
 compare() {
   kernfit diff "${words[@]}" "$@" -- "$BASELINE" "$BUILD" || status=$?
-  ((status <= 1)) || exit "$status"
+  ((status <= 1 || status == 3)) || exit "$status"
 }
 compare --format markdown -o "$report"
 [[ -z $HTML ]] || compare --format html -o "$HTML"
@@ -26,7 +26,7 @@ compare
 echo "::$pause::"
 
 cat "$report" >>"$GITHUB_STEP_SUMMARY"
-echo "regressed=$( ((status)) && echo true || echo false)" >>"$GITHUB_OUTPUT"
+echo "regressed=$( ((status == 1)) && echo true || echo false)" >>"$GITHUB_OUTPUT"
 if [[ $COMMENT == true && -n $PULL_REQUEST ]]; then
   "$here/comment.sh" "$report" ||
     echo "::warning::Could not comment, so the result is only in the job's summary. The job needs" \

@@ -76,9 +76,10 @@ class DiffCommand : public Command {
                     for (const std::string_view word : split(list, ',')) fail_on_.emplace_back(trimmed(word));
                     Gate::parse(fail_on_);
                   });
-    options.examples({"kernfit diff baseline.json build/app", "kernfit diff old.so new.so --format markdown",
-                      "kernfit diff app --kernel by_hand --against by_helper"},
-                     "Exit codes: 0 nothing regressed, 1 a kernel regressed, 2 bad call or input");
+    options.examples(
+        {"kernfit diff baseline.json build/app", "kernfit diff old.so new.so --format markdown",
+         "kernfit diff app --kernel by_hand --against by_helper"},
+        "Exit codes: 0 nothing regressed, 1 a kernel regressed, 2 bad call or input, 3 cannot compare");
   }
 
   int run() override { return against_ ? compare_kernels() : compare_builds(); }
@@ -117,7 +118,8 @@ class DiffCommand : public Command {
     diff.after = sides[1].inputs.empty() ? arguments.sources.project : sides[1].inputs.front();
     add_lines(diff, sides);
     show(diff);
-    return diff.fails() ? exit_failure_found : exit_done;
+    if (diff.fails()) return exit_failure_found;
+    return rules.gate.needs_comparison && diff.has_doubt() ? exit_cannot_tell : exit_done;
   }
 
   // Line information places a kernel, and tells more of the cause.

@@ -64,6 +64,10 @@ struct Diff {
   int64_t count(Status status) const {
     return status == Status::unchanged ? unchanged : std::ranges::count(kernels, status, &KernelDiff::status);
   }
+  bool has_doubt() const {
+    return count(Status::incomparable) != 0 ||
+           std::ranges::count(findings, "nothing_compared", &Finding::code) != 0;
+  }
   bool fails() const {
     return std::ranges::any_of(kernels, &KernelDiff::fails) ||
            std::ranges::count(findings, Severity::error, &Finding::severity) != 0;

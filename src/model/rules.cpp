@@ -14,7 +14,7 @@ PerMeasure<bool> Gate::by_default() {
 }
 
 Gate Gate::parse(const std::vector<std::string>& words) {
-  Gate gate{.worse = {}};
+  Gate gate{.worse = {}, .needs_comparison = std::ranges::count(words, "default") != 0};
   std::vector<std::string> known{"default", "none", "incomparable", "added", "removed"};
   for (const MeasureInfo& each : measures) known.emplace_back(each.key);
   for (const std::string& word : words) {

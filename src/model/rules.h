@@ -15,6 +15,7 @@ namespace kernfit {
 // What makes `diff` fail. A launch that stops working, or a budget newly broken, always does.
 struct Gate {
   PerMeasure<bool> worse = by_default();
+  bool needs_comparison = true;  // What cannot be compared does not pass, though it is no failure.
   bool incomparable = false;
   bool added = false;
   bool removed = false;

@@ -117,14 +117,15 @@ class Gate(Diffs):
 
     def test_what_cannot_be_compared_is_said_to_be_so(self) -> None:
         estimate = {"registers": 200, "estimates": ["registers"], "final": False, "doubt": "it is LTO-IR"}
-        row = self.result(0, "", **estimate)
+        row = self.result(3, "", **estimate)
         self.assertEqual(
             (row["status"], row["doubt"]), ("incomparable", "the new figures are not final: it is LTO-IR")
         )
         self.result(1, "--fail-on default,incomparable", **estimate)
-        self.assertEqual(self.result(0, spill_stores=None)["incomparable"], ["spill_stores"])
+        self.result(0, "--fail-on stack,occupancy", **estimate)
+        self.assertEqual(self.result(3, spill_stores=None)["incomparable"], ["spill_stores"])
         self.put("other.log", ptxas_log(["another"]))
-        self.assertIn("Nothing was compared", self.kernfit("diff old other.log"))
+        self.assertIn("Nothing was compared", self.kernfit("diff old other.log", 3))
         self.kernfit("diff old other.log --fail-on incomparable", 1)
 
     def test_rules_move_the_gate(self) -> None:
