@@ -64,7 +64,7 @@ packages: all
 	scripts/install_packages.sh packages
 	cpack --config build/CPackConfig.cmake -B build/packages
 	[ -x .tools/venv/bin/pip ] || python3 -m venv .tools/venv
-	.tools/venv/bin/pip wheel --no-deps --wheel-dir dist .
+	CXX=clang++-19 .tools/venv/bin/pip wheel --no-deps --wheel-dir dist .
 	cp build/packages/kernfit*.* dist
 
 agreement: all
