@@ -55,11 +55,10 @@ function drawRanking(variants) {
 /** @param {TimedVariant[]} variants */
 function drawScatter(variants) {
   const unchanged = variants.find(({ role }) => role === "unchanged") ?? variants[0];
-  // One very slow variant would flatten the rest.
-  const ceiling = 2 * unchanged.time;
-  const times = variants.flatMap(({ fastest, slowest }) =>
-    [fastest, slowest].map((t) => Math.min(t, ceiling)),
-  );
+  // A very slow variant would flatten the rest, so it stays off the scale.
+  const times = variants
+    .flatMap(({ fastest, slowest }) => [fastest, slowest])
+    .filter((time) => time <= 2 * unchanged.time);
   const counts = variants.map(({ registers }) => registers);
   const across = ticksAround(Math.min(...counts), Math.max(...counts), 2);
   const up = ticksAround(Math.min(...times), Math.max(...times), unchanged.time / 100);
@@ -110,12 +109,15 @@ function drawScatter(variants) {
 
 /** @param {TimedVariant[]} variants The fastest first. */
 export function drawVariants(variants) {
-  const meanings = { chosen: "chosen", unchanged: "unchanged", other: "other", barred: "needs your consent" };
+  const meanings = { chosen: "chosen", unchanged: "unchanged", other: "other", barred: "needs an option" };
   const key = Object.entries(meanings)
     .filter(([role]) => variants.some((variant) => variant.role === role))
     .map(([role, meaning]) => html("span", `badge role-${role}`, [meaning]));
   return html("div", "flow", [
     html("div", "plots wide", [drawRanking(variants), drawScatter(variants)]),
-    html("div", "badges", [...key, html("span", "remark", ["Lines give the interval of each time."])]),
+    html("div", "badges", [
+      ...key,
+      html("span", "remark", ["Lines give each time's interval. ▲ is off the scale."]),
+    ]),
   ]);
 }
