@@ -1,10 +1,11 @@
 #include <algorithm>
-#include <map>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "render/report_view.h"
 #include "support/format.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace kernfit {
@@ -14,7 +15,9 @@ constexpr size_t widest_name = 72;
 
 // Overloads need their parameters to be told apart.
 std::vector<std::string> distinct_names(const std::vector<const Row*>& rows) {
-  std::map<std::string_view, std::unordered_set<Name>> symbols;
+  // A page lists every row, so its names are demangled on all threads first.
+  parallel_for_small(rows.size(), [&](size_t i) { rows[i]->function->name.qualified(); });
+  std::unordered_map<std::string_view, std::unordered_set<Name>> symbols;
   for (const Row* row : rows) symbols[row->function->name.qualified()].insert(row->function->name.stable());
   std::vector<std::string> names;
   for (const Row* row : rows) {
