@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Times batches of `kernfit whatif` variants against the compiler steps that they need, and against `nvcc -c`.
+"""Times batches of `kernfit whatif` variants against the compiler steps that they need, and `nvcc -c`.
 
-    bench/variants.py [KERNEL "NVCC FLAGS" SOURCE...]
+    bench/variants.py [--only-caps] [KERNEL "NVCC FLAGS" SOURCE...]
 
 The steps are run bare, by nvcc and ptxas, on all cores. Each variant stands in as its unit unchanged.
 """
@@ -69,43 +69,55 @@ class Build:
         timed([front_end])
         options = [flag for flag in self.flags if flag.startswith("-arch=")]
         options += ["-c"] * ("-rdc=true" in self.flags)
-        return [["ptxas", "-w", *options, f"-maxrregcount={cap}", front_end[-1], *self.output(".cubin")] for cap in CAPS]
+        command = ["ptxas", "-w", *options, front_end[-1]]
+        return [[*command, f"-maxrregcount={cap}", *self.output(".cubin")] for cap in CAPS]
 
     def batch(self, *options: str) -> tuple[Timing, list[list[str]]]:
-        """With an empty cache. Also gives the units that each variant compiles, the unchanged build first."""
+        """With an empty cache. Also gives the units that each variant compiles, the unchanged first."""
         os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp(dir=self.folder)
         timing = timed([[*self.whatif, *options]])
-        return timing, [variant["compiled"] for variant in json.loads(timing.outputs[0])["variants"]]
+        variants = json.loads(timing.outputs[0])["variants"]
+        return timing, [[os.path.abspath(unit) for unit in variant["compiled"]] for variant in variants]
 
 
 def report(title: str, ours: Timing, steps: Timing, one_by_one: float) -> float:
     ratio = ours.wall / steps.wall
     print(
-        f"{title}: {ours.wall:.2f} s ({ours.cpu:.2f} CPU) against {steps.wall:.2f} s ({steps.cpu:.2f}) for its "
-        f"steps, {ratio:.2f}x ({ours.cpu / steps.cpu:.2f}x); nvcc -c takes {one_by_one / ours.wall:.1f}x as long"
+        f"{title}: {ours.wall:.2f} s ({ours.cpu:.2f} CPU) against {steps.wall:.2f} s ({steps.cpu:.2f}) "
+        f"for its steps, {ratio:.2f}x ({ours.cpu / steps.cpu:.2f}x); "
+        f"nvcc -c takes {one_by_one / ours.wall:.1f}x as long"
     )
     return ratio
 
 
+def inlining(build: Build, whole: dict[str, float]) -> float:
+    ours, variants = build.batch()
+    compiled = [unit for variant in variants for unit in variant]
+    commands = [build.nvcc(unit, "-fatbin", "-G") for unit in variants[0]]
+    commands += [build.nvcc(unit, "-fatbin") for unit in compiled]
+    title = f"{len(variants) - 1} inlining edits"
+    return report(title, ours, timed(commands, CORES), sum(whole[unit] for unit in compiled))
+
+
+def caps(build: Build, whole: dict[str, float]) -> float:
+    ours, variants = build.batch("--sweep-registers", ",".join(map(str, CAPS)))
+    units = variants[0]
+    first = timed([build.nvcc(unit, "-fatbin") for unit in units], CORES)
+    rest = timed([command for unit in units for command in build.ptxas(unit)], CORES)
+    steps = Timing(first.wall + rest.wall, first.cpu + rest.cpu, [])
+    one_by_one = len(variants) * sum(whole[unit] for unit in units)
+    return report(f"{len(CAPS)} register caps", ours, steps, one_by_one)
+
+
 def main() -> int:
-    kernel, flags, *sources = sys.argv[1:] or ["all_styles", "-arch=sm_86", str(EXAMPLE)]
+    arguments = [word for word in sys.argv[1:] if word != "--only-caps"]
+    kernel, flags, *sources = arguments or ["all_styles", "-arch=sm_86", str(EXAMPLE)]
+    batches = [caps] if "--only-caps" in sys.argv else [inlining, caps]
     with tempfile.TemporaryDirectory() as folder:
         build = Build(kernel, flags, sources, Path(folder))
-        ours, variants = build.batch()
-        units = variants[0]
-        whole = {unit: timed([build.nvcc(unit, "-c")]).wall for unit in units}
-        compiled = [unit for variant in variants for unit in variant]
-        commands = [build.nvcc(unit, "-fatbin", "-G") for unit in units]
-        commands += [build.nvcc(unit, "-fatbin") for unit in compiled]
-        title = f"{len(variants) - 1} inlining edits"
-        inlining = report(title, ours, timed(commands, CORES), sum(whole[unit] for unit in compiled))
-
-        ours, variants = build.batch("--sweep-registers", ",".join(map(str, CAPS)))
-        first = timed([build.nvcc(unit, "-fatbin") for unit in units], CORES)
-        rest = timed([command for unit in units for command in build.ptxas(unit)], CORES)
-        steps = Timing(first.wall + rest.wall, first.cpu + rest.cpu, [])
-        caps = report(f"{len(CAPS)} register caps", ours, steps, len(variants) * sum(whole.values()))
-    return 0 if max(inlining, caps) <= TARGET else 1
+        whole = {os.path.abspath(source): timed([build.nvcc(source, "-c")]).wall for source in sources}
+        ratios = [batch(build, whole) for batch in batches]
+    return 0 if max(ratios) <= TARGET else 1
 
 
 if __name__ == "__main__":

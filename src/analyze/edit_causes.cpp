@@ -139,7 +139,8 @@ class EditCauses {
       add("ptxas chose its registers for the new launch bounds");
     } else {
       const int64_t more = now.registers.value - before_.kernel.registers.value;
-      add("ptxas gives the new code {} {}", counted(std::abs(more), "register"), more > 0 ? "more" : "less");
+      add("ptxas gives the new code {}",
+          counted(std::abs(more), more > 0 ? "more register" : "fewer register"));
     }
   }
 

@@ -22,6 +22,7 @@ struct Impact {
   std::vector<KernelDiff> kernels;  // Those that were asked about, or else all that changed.
   std::vector<KernelDiff> others;   // Changed, though not asked about.
   int64_t unchanged = 0;            // Kernels that are in neither list.
+  bool compares_code = true;        // Not where the unchanged build has only the code before its link.
 };
 
 struct Trial {

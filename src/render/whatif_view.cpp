@@ -28,6 +28,7 @@ Heading heading_of(const Trial& trial) {
   if (trial.state != VariantState::built)
     return {formatted("{} {}", title_of(trial), failure_of(trial)), Tone::bad};
   if (had_no_effect(trial)) return {title_of(trial) + " had no effect", Tone::warning};
+  if (!trial.impact.compares_code) return {title_of(trial) + " lets the link succeed", Tone::good};
   std::set<std::string> changed;
   for (const KernelDiff& kernel : trial.impact.kernels) {
     if (kernel.status != Status::unchanged) changed.emplace(kernel.row().function->name.brief());
@@ -103,7 +104,7 @@ Document variant_document(const Trial& trial, size_t most_rows) {
   add_fact(facts, "no effect", first_few(trial.ineffective, most_rows), Tone::warning);
   add_fact(facts, "cannot be made", first_few(trial.left_out, most_rows), Tone::warning);
   add_fact(facts, "also changes", other_kernel_lines(trial.impact.others));
-  if (trial.impact.unchanged > 0 && trial.changes_a_kernel())
+  if (trial.impact.compares_code && trial.impact.unchanged > 0 && trial.changes_a_kernel())
     add_fact(facts, "unchanged",
              {counted(trial.impact.unchanged, "other kernel") + ", with identical machine code"},
              Tone::faint);
@@ -143,7 +144,7 @@ Document batch_document(const WhatIf& answer, size_t most_rows) {
     if (trial.state != VariantState::built) {
       failures.push_back(trial.state == VariantState::refused ? trial.problem
                                                               : formatted("{}: {}", title, trial.problem));
-    } else if (!trial.changes_a_kernel() && !had_no_effect(trial)) {
+    } else if (trial.impact.compares_code && !trial.changes_a_kernel() && !had_no_effect(trial)) {
       identical.push_back(title);
     }
     for (const KernelDiff& kernel : trial.impact.kernels) {
@@ -186,7 +187,8 @@ void trial_fields(const Trial& trial, Record& record) {
   record.texts("ineffective", {trial.ineffective.begin(), trial.ineffective.end()});
   record.texts("left_out", {trial.left_out.begin(), trial.left_out.end()});
   record.texts("compiled", {trial.compiled.begin(), trial.compiled.end()});
-  const bool compared = trial.state == VariantState::built && !trial.recipe.edits.empty();
+  const bool compared =
+      trial.state == VariantState::built && !trial.recipe.edits.empty() && trial.impact.compares_code;
   const auto same_code = [](const KernelDiff& kernel) { return kernel.identical_code == true; };
   record.flag("identical_code",
               compared ? std::optional(std::ranges::all_of(trial.impact.kernels, same_code)) : std::nullopt);

@@ -10,12 +10,14 @@
 namespace kernfit {
 namespace {
 
-KernelDiff compare_twins(const Row& row, const Function* twin, const std::optional<Launch>& launch) {
+KernelDiff compare_twins(const Row& row, const Function* twin, const std::optional<Launch>& launch,
+                         bool by_code) {
   const Rules rules{.gate = {.worse = {}}, .defaults = {.launch = launch}};
   if (twin == nullptr) return compare_kernel({&row, nullptr}, rules);
   const Row after = make_row(*twin, row.gpu);
   KernelDiff kernel = compare_kernel({&row, &after}, rules);
   kernel.causes.clear();  // Those of a diff do not know that both sides have the same source.
+  if (!by_code) return kernel;
   kernel.identical_code = code_identity(*row.function) == code_identity(*twin);
   if (kernel.status == Status::unchanged && launch_identity(*row.function) != launch_identity(*twin))
     kernel.status = Status::changed;
@@ -49,10 +51,11 @@ std::vector<Row> kernel_rows(const Variant& variant, const Scope& scope) {
 
 Impact impact_of(const Variant& baseline, const Variant& variant, const Scope& scope,
                  const std::optional<Launch>& launch) {
-  Impact impact;
+  Impact impact{.compares_code = baseline.built()};
   for (const Row& row : kernel_rows(baseline, {.gpus = scope.gpus})) {
     const bool asked = matches_any(scope.kernels, row.function->name);
-    KernelDiff kernel = compare_twins(row, variant.twin(*row.function), asked ? launch : std::nullopt);
+    KernelDiff kernel =
+        compare_twins(row, variant.twin(*row.function), asked ? launch : std::nullopt, impact.compares_code);
     if (kernel.status == Status::unchanged && (!asked || scope.kernels.empty())) {
       ++impact.unchanged;
     } else {

@@ -5,7 +5,7 @@
 #include "support/bytes.h"
 #include "support/parallel.h"
 #include "support/text.h"
-#include "toolkit/includes.h"
+#include "toolkit/dependencies.h"
 
 namespace kernfit {
 namespace {
@@ -60,50 +60,29 @@ Words unpacked(std::string_view text) {
   return fields;
 }
 
-// A new "lib/a.h" in one include folder can hide that of another.
-void add_subfolders(const std::set<std::string>& searched, Dependencies& dependencies) {
-  std::set<fs::path> subfolders;
-  for (const std::string& root : searched) {
-    for (const std::string& folder : dependencies.folders) {
-      if (folder.starts_with(root)) subfolders.insert(fs::path(folder.substr(root.size())).relative_path());
-    }
-  }
-  for (const fs::path folder : searched) {
-    for (fs::path subfolder : subfolders) {
-      std::error_code error;
-      while (!subfolder.empty() && !fs::is_directory(folder / subfolder, error))
-        subfolder = subfolder.parent_path();
-      if (!subfolder.empty()) dependencies.folders.insert((folder / subfolder).string());
-    }
-  }
+std::string packed_step(const Step& step) {
+  Words fields{std::string(1, static_cast<char>(step.stage)), step.process.folder.string(),
+               packed(step.process.words)};
+  for (const auto& [name, value] : step.process.variables) fields.insert(fields.end(), {name, value});
+  return packed(fields);
 }
 
-// Returns the user's own files.
-Words add_dependencies(std::span<const Step> steps, Dependencies& dependencies) {
-  std::set<std::string> own;
-  std::set<std::string> searched;
-  for (const Step& step : steps) {
-    dependencies.tools.insert(step.process.words.front());
-    if (step.stage != Stage::preprocess) continue;
-    for (const IncludedFile& file : included_files(step, MappedFile(step.output()).bytes())) {
-      dependencies.files.insert(file.path.string());
-      dependencies.folders.insert(file.path.parent_path().string());
-      if (file.own) own.insert(file.path.string());
-    }
-    for (const PathWord& word : path_words(step.process.words)) {
-      if (word.is_folder) searched.insert((step.process.folder / word.path).string());
-    }
-  }
-  dependencies.folders.insert(searched.begin(), searched.end());
-  for (const std::string& file : own) {
-    searched.insert(fs::path(file).parent_path().string());
-    for (const std::string& header : probed_headers(read_file_if_there(file).value_or(""))) {
-      for (const fs::path folder : dependencies.folders)
-        dependencies.files.insert((folder / header).string());
-    }
-  }
-  add_subfolders(searched, dependencies);
-  return {own.begin(), own.end()};
+Step unpacked_step(std::string_view text, std::string_view old_scratch, std::string_view scratch) {
+  const Words fields = unpacked(text);
+  Step step{static_cast<Stage>(fields[0][0]), {.folder = fields[1]}};
+  for (const std::string& word : unpacked(fields[2]))
+    step.process.words.push_back(replaced(word, old_scratch, scratch));
+  for (size_t i = 3; i < fields.size(); i += 2)
+    step.process.variables[fields[i]] = replaced(fields[i + 1], old_scratch, scratch);
+  return step;
+}
+
+// As Unit::cap_registers spells it.
+constexpr std::string_view ptxas_prefix = "-Xptxas=";
+bool is_ptxas_cap(std::string_view flag) {
+  return consume(flag, ptxas_prefix) &&
+         (consume(flag, "--maxrregcount=") || consume(flag, "--device-function-maxrregcount=")) &&
+         to_integer(flag);
 }
 
 // The PTX and the LTO-IR.
@@ -149,6 +128,28 @@ std::string Toolkit::cached(const Words& key, const Make& make) {
     // The folder is gone by the time that anyone reads this.
     throw Error(replaced(error.what(), (scratch.path() / "").string(), ""));
   }
+}
+
+// Asking nvcc takes as long as ptxas needs for a small unit, so variants share its answer where they can.
+std::vector<Step> Toolkit::steps_of(Unit unit, const ScratchFolder& scratch) {
+  if (!memo_.enabled() || unit.has_lto()) return compile_steps(runner_, unit, scratch);
+  Words caps;
+  for (; !unit.flags.empty() && is_ptxas_cap(unit.flags.back()); unit.flags.pop_back())
+    caps.insert(caps.begin(), unit.flags.back().substr(ptxas_prefix.size()));
+  const std::string folder = scratch.path().string();
+  std::vector<Step> steps;
+  const std::optional<Words> earlier = memo_.recall_or(unit_key("steps", unit, {}), [&] {
+    steps = compile_steps(runner_, unit, scratch);
+    Words fields{folder};
+    std::ranges::transform(steps, std::back_inserter(fields), packed_step);
+    return fields;
+  });
+  for (size_t i = 1; earlier && i < earlier->size(); ++i)
+    steps.push_back(unpacked_step((*earlier)[i], earlier->front(), folder));
+  for (Step& step : steps) {
+    if (step.stage == Stage::ptxas) std::ranges::copy(caps, std::back_inserter(step.process.words));
+  }
+  return steps;
 }
 
 // Returns the user's own files, packed, and the prototypes.
@@ -208,7 +209,7 @@ Compiled Toolkit::compile(const Unit& unit, const Overlay& overlay) {
   Words fields =
       unpacked(cached(unit_key("device code and prototypes", unit, overlay), [&](const ScratchFolder& scratch,
                                                                                  Dependencies& dependencies) {
-        const std::vector<Step> steps = compile_steps(runner_, unit, scratch);
+        const std::vector<Step> steps = steps_of(unit, scratch);
         const Words found = run_front_end(unit, overlay, steps, scratch, dependencies);
         const Words logs = run_ptxas(steps, scratch);
         run_stage(runner_, steps, Stage::fatbinary);

@@ -40,6 +40,7 @@ class Toolkit {
  private:
   using Make = std::function<std::string(const ScratchFolder&, Dependencies&)>;
   std::string cached(const Words& key, const Make& make);
+  std::vector<Step> steps_of(Unit unit, const ScratchFolder& scratch);
   Words run_front_end(const Unit& unit, const Overlay& overlay, std::span<const Step> steps,
                       const ScratchFolder& scratch, Dependencies& dependencies);
   Words run_ptxas(std::span<const Step> steps, const ScratchFolder& scratch);

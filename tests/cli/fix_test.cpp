@@ -21,26 +21,27 @@ class Fixes : public Answers {
   }
 
   // Applies the fix to a copy, and builds that with nvcc alone.
-  static void expect_as_promised(const Answer& fix, const Words& sources, bool rdc) {
+  static void expect_as_promised(const JsonValue& fix, const Words& sources, bool rdc) {
     SCOPED_TRACE(fix["summary"].text());
     fs::remove_all("copy");
     for (const std::string& file : sources) put("copy/" + file, read_file(file));
     fs::copy("shade.cuh", "copy");
     write_file("fix.patch", fix["patch"].text());
-    if (!fix["patch"].is_null()) tool("patch -d copy -p1 -i ../fix.patch");
+    if (fix["patch"].text() != "null") tool("patch -d copy -p1 -i ../fix.patch");
     std::string cubins;
     for (const std::string& file : sources) {
       std::string flags = rdc ? " -rdc=true" : "";
-      for (const Answer& change : fix["flags"].items()) {
-        if (change["unit"].is_null() || change["unit"].text() == file)
-          flags += ' ' + joined(change["add"].texts(), " ");
+      for (const JsonValue& change : fix["flags"].items()) {
+        if (change["unit"].text() == "null" || change["unit"].text() == file)
+          flags += ' ' + joined(texts(change["add"]), " ");
       }
       tool(formatted("nvcc -arch=sm_86 -cubin{} copy/{} -o {}.cubin", flags, file, file));
       append(cubins, " {}.cubin", file);
     }
     if (rdc) tool("nvcc -arch=sm_86 -dlink -cubin -o linked.cubin" + cubins);
-    for (const Answer& built : answer(rdc ? "report linked.cubin" : "report" + cubins)["functions"].items()) {
-      const Answer promised = fix["functions"].item("name", built["name"].text());
+    for (const JsonValue& built :
+         answer(rdc ? "report linked.cubin" : "report" + cubins)["functions"].items()) {
+      const JsonValue promised = fix["functions"].with("name", built["name"].text());
       for (const char* key :
            {"registers", "stack", "spill_stores", "spill_loads", "static_shared", "code_size", "max_threads"})
         EXPECT_EQ(built[key].text(), promised[key].text()) << key << " of " << built["name"].text();
@@ -55,34 +56,35 @@ class Fixes : public Answers {
 };
 
 TEST_F(Fixes, TheSmallerBlockLeadsWhereKeepingTheBlockSpillsHeavily) {
-  const Answer repair = answer(
+  const JsonValue repair = answer(
       "fix render.cu shade.cu --nvcc-flags=-rdc=true --gpu sm_86 -k render_called --block 1024 --shared 4K");
-  const std::vector<Answer> fixes = repair["fixes"].items();
+  const std::vector<JsonValue> fixes = repair["fixes"].items();
   ASSERT_GE(fixes.size(), 2U);
   EXPECT_EQ(fixes[0]["block"].number(), 256);
   EXPECT_EQ(fixes[0]["verified"].text(), "false");
-  EXPECT_THAT(fixes[0]["conditions"].texts(),
+  EXPECT_THAT(texts(fixes[0]["conditions"]),
               AllOf(Contains(HasSubstr("grid")), Contains(HasSubstr("barrier"))));
-  for (const Answer& fix : std::span(fixes).subspan(1)) {
-    EXPECT_TRUE(fix["block"].is_null());
+  for (const JsonValue& fix : std::span(fixes).subspan(1)) {
+    EXPECT_EQ(fix["block"].text(), "null");
     EXPECT_GT(fix["new_spills_in_loops"].number(), 0);
-    EXPECT_EQ(fix["functions"].item("name", "_Z13render_calledPKfPfi")["max_threads"].number(), 1024);
+    EXPECT_EQ(fix["functions"].with("name", "_Z13render_calledPKfPfi")["max_threads"].number(), 1024);
     if (!contains(fix["flags"].text(), "lto")) expect_as_promised(fix, {"render.cu", "shade.cu"}, true);
   }
-  EXPECT_THAT(repair["rejected"].item("summary", "__launch_bounds__(1024) on render_called")["reason"].text(),
+  EXPECT_THAT(repair["rejected"].with("summary", "__launch_bounds__(1024) on render_called")["reason"].text(),
               HasSubstr("device link"));
 }
 
 TEST_F(Fixes, ALinkThatFailsOnACap) {
   write_file("k.cu",
              "#include \"shade.cuh\"\n__global__ void __launch_bounds__(384) k(float* p) { *p = "
-             "shade_call(p, 1, *p); }\n");
-  const Answer repair = answer("fix k.cu shade.cu --nvcc-flags=-rdc=true --gpu sm_86");
+             "shade_call(p, 1, *p); }\n__global__ void idle(float* p) { *p = 0; }\n");
+  const JsonValue repair = answer("fix k.cu shade.cu --nvcc-flags=-rdc=true --gpu sm_86");
   EXPECT_THAT(repair["link_problem"].text(), HasSubstr("max regcount"));
-  const Answer cap = repair["fixes"][0];
+  const JsonValue cap = repair["fixes"][0];
   EXPECT_EQ(cap["flags"].text(),
             R"([{"add":["-Xptxas=--device-function-maxrregcount=168"],"remove":[],"unit":"shade.cu"}])");
-  const Answer looser = repair["fixes"].item("block", "256");
+  EXPECT_EQ(cap["other_kernels"].text(), "[]");
+  const JsonValue looser = repair["fixes"].with("block", "256");
   EXPECT_THAT(looser["patch"].text(), HasSubstr("+__global__ void __launch_bounds__(256) k("));
   expect_as_promised(looser, {"k.cu", "shade.cu"}, true);
 }
@@ -90,7 +92,7 @@ TEST_F(Fixes, ALinkThatFailsOnACap) {
 TEST_F(Fixes, BoundsThatRefuseTheBlockAreRaisedInAFileWithCrlf) {
   write_kernel("__global__ void __launch_bounds__(128) k");
   const std::string call = "fix k.cu --gpu sm_86 -k k --block 16,16";
-  const Answer fixes = answer(call)["fixes"];
+  const JsonValue fixes = answer(call)["fixes"];
   EXPECT_EQ(fixes[0]["summary"].text(), "__launch_bounds__(256) on k");
   EXPECT_EQ(fixes[0]["verified"].text(), "true");
   EXPECT_EQ(fixes[1]["block"].number(), 128);
@@ -102,23 +104,23 @@ TEST_F(Fixes, BoundsThatRefuseTheBlockAreRaisedInAFileWithCrlf) {
 }
 
 TEST_F(Fixes, NoOtherInstanceLosesItsBlock) {
-  write_file("k.cu", R"(#include "shade.cuh"
-template <bool big> __global__ void k(float* p, int n) { p[threadIdx.x] = big ? shade(p, threadIdx.x, n) : 0; }
+  write_file("k.cu", R"(
+template <bool small> __global__ void __launch_bounds__(small ? 128 : 1024) k(float* p, int n) { *p = n; }
 template __global__ void k<true>(float*, int);
 template __global__ void k<false>(float*, int);
 )");
-  const Answer fixes = answer("fix k.cu --gpu sm_86 -k k<true> --block 896")["fixes"];
-  EXPECT_THAT(fixes.text(), AllOf(HasSubstr("__maxnreg__(72)"), Not(HasSubstr("__launch_bounds__"))));
+  const JsonValue fixes = answer("fix k.cu --gpu sm_86 -k k<true> --block 512")["fixes"];
+  EXPECT_THAT(fixes.text(), AllOf(HasSubstr("__maxnreg__(128)"), Not(HasSubstr("__launch_bounds__(512)"))));
 }
 
 TEST_F(Fixes, SharedMemoryAndWhatNoBuildCanFix) {
   write_file("k.cu", "extern __shared__ int s[];\n__global__ void k(int* p) { *p = s[*p]; }\n");
   const std::string call = "fix k.cu --gpu rtx3080 -k k --block ";
-  const Answer opt_in = answer(call + "256 --shared 64K")["fixes"][0];
+  const JsonValue opt_in = answer(call + "256 --shared 64K")["fixes"][0];
   EXPECT_THAT(
-      opt_in["launch_changes"].texts(),
+      texts(opt_in["launch_changes"]),
       ElementsAre(HasSubstr("cudaFuncSetAttribute(k, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536)")));
-  const Answer shed = answer(call + "256 --shared 128K --opt-in")["fixes"];
+  const JsonValue shed = answer(call + "256 --shared 128K --opt-in")["fixes"];
   EXPECT_EQ(shed[0]["summary"].text(), "29,696 fewer bytes of shared memory");
   EXPECT_EQ(shed[1]["block"].number(), 192);
   EXPECT_EQ(answer(call + "2048")["fixes"][0]["block"].number(), 1024);

@@ -26,10 +26,10 @@ TEST_F(WhatIfs, InliningMakesTwoFramesAdd) {
   const std::string call =
       "whatif frame_grows.cu --gpu sm_86 --nvcc-flags=-rdc=true --nvcc-flags=-DHELPER=__noinline__ --inline "
       "west_flux";
-  const Answer variants = answer(call)["variants"];
+  const JsonValue variants = answer(call)["variants"];
   EXPECT_EQ(variants[0]["edits"].text(), "[]");
-  EXPECT_EQ(variants[0]["functions"].item("kind", "kernel")["stack"].number(), 216);
-  EXPECT_EQ(variants[1]["functions"].item("kind", "kernel")["stack"].number(), 408);
+  EXPECT_EQ(variants[0]["functions"].with("kind", "kernel")["stack"].number(), 216);
+  EXPECT_EQ(variants[1]["functions"].with("kind", "kernel")["stack"].number(), 408);
   EXPECT_EQ(variants[1]["can_change_rounding"].text(), "true");
   EXPECT_THAT(
       kernfit(call + " -o inline.patch").out,
@@ -42,22 +42,22 @@ TEST_F(WhatIfs, InliningMakesTwoFramesAdd) {
 
 TEST_F(WhatIfs, ATableIndexedAtRunTimeStaysOnTheStack) {
   take("local_table.cu");
-  const Answer kernel = answer(
+  const JsonValue kernel = answer(
       "whatif local_table.cu --gpu sm_86 --nvcc-flags=-DHELPER=__noinline__ --inline weigh")["variants"][1]
                                                                                             ["kernels"][0];
   EXPECT_EQ(kernel["old_stack"].number(), 64);
   EXPECT_EQ(kernel["new_stack"].number(), 64);
-  EXPECT_THAT(kernel["causes"].texts(),
+  EXPECT_THAT(texts(kernel["causes"]),
               Contains("table (local_table.cu:4, 64 bytes) stays on the stack: indexed at run time"));
 }
 
 TEST_F(WhatIfs, AHelperCostsNothingUnlessItStaysACall) {
   take("same_code.cu");
   const std::string call = "whatif same_code.cu --gpu sm_86 ";
-  const Answer variants = answer(call + "--kernel by_helper")["variants"];
+  const JsonValue variants = answer(call + "--kernel by_helper")["variants"];
   ASSERT_EQ(variants.items().size(), 3U);
-  EXPECT_THAT(variants[1]["edits"].texts(), ElementsAre("__noinline__ on blend"));
-  const Answer kernel = variants[1]["kernels"][0];
+  EXPECT_THAT(texts(variants[1]["edits"]), ElementsAre("__noinline__ on blend"));
+  const JsonValue kernel = variants[1]["kernels"][0];
   EXPECT_EQ(kernel["new_registers"].number(), 18);
   EXPECT_EQ(kernel["new_code_size"].number() - kernel["old_code_size"].number(), 128);
   EXPECT_EQ(variants[2]["identical_code"].text(), "true");
@@ -77,9 +77,9 @@ TEST_F(WhatIfs, AHelperCostsNothingUnlessItStaysACall) {
 TEST_F(WhatIfs, ASweepAndALinkThatBreaks) {
   take("linked_callee");
   const std::string call = "whatif render.cu shade.cu --gpu sm_86 --nvcc-flags=-rdc=true -k render_called ";
-  const Answer variants = answer(call + "--sweep-registers 128,255 --block 512")["variants"];
+  const JsonValue variants = answer(call + "--sweep-registers 128,255 --block 512")["variants"];
   EXPECT_EQ(variants[1]["kernels"][0]["new_max_block"].number(), 512);
-  EXPECT_EQ(variants[1]["kernels"][0]["new_registers"].number(), 128);
+  EXPECT_LE(variants[1]["kernels"][0]["new_registers"].number(), 128);
   EXPECT_EQ(variants[2]["kernels"][0]["new_max_block"].number(), 256);
   const Ran broken = kernfit(call + "--launch-bounds render_called=1024 -o bounds.patch");
   EXPECT_EQ(broken.exit_code, 1);

@@ -156,6 +156,7 @@ TEST_F(Variants, RunOnlyTheStepsThatTheyNeedAndGoOnAfterAFailure) {
   const auto built = bench_->build({cap(96), cap(128)});
   EXPECT_EQ(runner_.runs["cicc"], 0);
   EXPECT_EQ(runner_.runs["ptxas"], 2);
+  EXPECT_EQ(runner_.runs["nvcc"], 1) << "only the link is asked about";
   EXPECT_THAT(built[0]->problem, HasSubstr("timed out"));
   EXPECT_LE(built[1]->twin(kernel("render_called"))->registers.value, 128);
   EXPECT_THAT(built[1]->flags, ElementsAre(FlagChange{"shade.cu", {"-Xptxas=--maxrregcount=128"}, {}}));
