@@ -4,14 +4,13 @@
 #include <unordered_map>
 
 #include "analyze/call_graph.h"
+#include "analyze/cause_list.h"
 #include "analyze/occupancy.h"
 #include "support/files.h"
 #include "support/format.h"
 
 namespace kernfit {
 namespace {
-
-constexpr size_t most_of_a_kind = 3;
 
 // What a kernel can call, nearest first.
 struct Callees {
@@ -47,7 +46,7 @@ std::string cost_of(const Function* callee) {
 
 std::string optional_text(std::optional<int> value) { return value ? std::to_string(*value) : "none"; }
 
-class CauseFinder {
+class CauseFinder : CauseList {
  public:
   CauseFinder(const KernelDiff& kernel, const Explanation* before, const Explanation* after)
       : diff_(kernel),
@@ -67,14 +66,10 @@ class CauseFinder {
     if (worse(Measure::occupancy) && worse(Measure::static_shared) &&
         diff_.after.occupancy->limiter == Limiter::shared)
       add("shared memory limits its occupancy");
-    return std::move(causes_);
+    return take_causes();
   }
 
  private:
-  template <class... Args>
-  void add(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
-    causes_.push_back(formatted<Args...>(pattern, arguments...));
-  }
   bool worse(Measure measure) const { return diff_.changes[measure].trend == Trend::worse; }
   static bool shows_calls(const Function& kernel) {
     return kernel.module->origin != Origin::log && kernel.unbounded != Unbounded::undecoded_calls &&
@@ -84,6 +79,9 @@ class CauseFinder {
   void settings() {
     const Module& old_module = *before_.module;
     const Module& new_module = *after_.module;
+    if (before_.name.qualified() == after_.name.qualified() &&
+        before_.name.demangled() != after_.name.demangled())
+      add("its parameters changed");
     if (old_module.debug && new_module.debug && old_module.debug != new_module.debug)
       add("it is {} a debug build (-G)", *new_module.debug ? "now" : "no longer");
     if (old_module.arch != new_module.arch && old_module.arch.known() && new_module.arch.known())
@@ -99,14 +97,8 @@ class CauseFinder {
     }
   }
 
-  void keep_few(size_t first, std::string_view noun) {
-    const size_t more = causes_.size() - std::min(causes_.size(), first + most_of_a_kind);
-    causes_.resize(causes_.size() - more);
-    if (more > 0) add("and {}", counted(static_cast<int64_t>(more), noun));
-  }
-
   void calls() {
-    const size_t first = causes_.size();
+    const size_t first = cause_count();
     for (const Call& call : new_callees_.calls) {
       if (old_callees_.has(call.callee)) continue;
       const std::string name = call.callee.brief() + cost_of(call.target);
@@ -170,7 +162,7 @@ class CauseFinder {
   // Returns whether it named any.
   bool variables() {
     if (new_explanation_ == nullptr) return false;
-    const size_t first = causes_.size();
+    const size_t first = cause_count();
     for (const StackPart& part : new_explanation_->stack_parts) {
       if (!part.variable) continue;
       const auto same = [&](const StackPart& old) {
@@ -188,12 +180,12 @@ class CauseFinder {
           part.reason);
     }
     keep_few(first, "more variable");
-    return causes_.size() > first;
+    return cause_count() > first;
   }
 
   void frames() {
     const bool named = variables();
-    const size_t first = causes_.size();
+    const size_t first = cause_count();
     for (const Function* function : reachable(after_)) {
       const Function* was = earlier(*function);
       if (was == nullptr) continue;
@@ -226,7 +218,6 @@ class CauseFinder {
   const Explanation* new_explanation_;
   Callees old_callees_{before_};
   Callees new_callees_{after_};
-  std::vector<std::string> causes_;
 };
 
 }  // namespace

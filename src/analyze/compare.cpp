@@ -59,14 +59,11 @@ void compare_launches(KernelDiff& kernel, const std::vector<Launch>& launches) {
   for (const Launch& launch : launches) {
     const Verdict now = judge(kernel.after, launch);
     const Verdict was = kernel.on_both_sides() ? judge(kernel.before, launch) : Verdict();
-    const bool worked =
-        was.outcome == Outcome::ok || (was.outcome == Outcome::unknown &&
-                                       kernel.before.function->finality == kernel.after.function->finality);
-    if (now.outcome == Outcome::fails && worked && ++failed <= most_failed_launches) {
+    if (now.outcome == Outcome::fails && was.outcome != Outcome::fails && ++failed <= most_failed_launches) {
       kernel.failures.push_back(formatted(
           "a launch of {} threads a block{} {}: {}", launch.block.text(),
           launch.dynamic_shared == 0 ? "" : formatted(" and {} shared bytes", grouped(launch.dynamic_shared)),
-          kernel.on_both_sides() ? "now fails" : "fails", now.headline));
+          kernel.on_both_sides() && was.outcome == Outcome::ok ? "now fails" : "fails", now.headline));
     }
     if (!now.row.occupancy) continue;
     const int lost = (was.row.occupancy ? was.row.occupancy->warps : 0) - now.row.occupancy->warps;
@@ -95,7 +92,8 @@ void judge_change(KernelDiff& kernel, Measure measure, const Policy& policy, con
   }
   // What was over its budget already fails only when it gets worse.
   const std::optional<int64_t> budget = policy.budget[measure];
-  if (!budget || !(worse || kernel.before.function == nullptr)) return;
+  if (!budget) return;
+  if (!worse && judge_budget(measure, change.before, *budget, true).outcome == Outcome::fails) return;
   const Limit limit = judge_budget(measure, change.after, *budget, true);
   if (limit.outcome == Outcome::fails) kernel.failures.push_back(limit.lines.front());
 }

@@ -71,6 +71,19 @@ void judge_lost_code(const std::vector<Slot>& kernels, const std::vector<Missing
   }
 }
 
+// A kernel that seems removed may only have become code whose kernels cannot be listed.
+void doubt_removals(const std::vector<Slot>& kernels, const Program& before, const Program& after,
+                    const Gate& gate) {
+  const auto hidden = [](const Program& program) { return std::ranges::count(unread_alone(program), true); };
+  if (kernels.empty() || hidden(after) <= hidden(before)) return;
+  for (const Slot& kernel : kernels) {
+    if (kernel->status != Status::removed) continue;
+    kernel->status = Status::incomparable;
+    kernel->fails |= gate.incomparable;
+    kernel->doubt = "more of the new build is only PTX or LTO-IR, which may hold it";
+  }
+}
+
 std::string architectures_of(const Program& program) {
   std::set<Arch> archs;
   for (const Module& module : program.modules) {
@@ -150,6 +163,7 @@ Diff diff_builds(const Program& before, const Program& after, const Scope& scope
   });
   Diff diff{.unchanged = static_cast<int64_t>(std::erase(kernels, nullptr)), .findings = after.findings};
   judge_lost_code(kernels, sides[1].missing, rules.gate);
+  doubt_removals(kernels, before, after, rules.gate);
   diff.kernels = worst_first(kernels);
   describe_coverage(before, after, pairs, rules.gate, diff);
   if (scope.kernels.empty()) {

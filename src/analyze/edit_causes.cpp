@@ -3,14 +3,14 @@
 #include <map>
 
 #include "analyze/call_graph.h"
+#include "analyze/cause_list.h"
 #include "analyze/spill_load.h"
+#include "support/arrows.h"
 #include "support/files.h"
 #include "support/format.h"
 
 namespace kernfit {
 namespace {
-
-constexpr size_t most_of_a_kind = 3;
 
 // A static function is mangled differently with and without -rdc.
 std::string_view key_of(Name name) { return name.stable().demangled(); }
@@ -45,10 +45,9 @@ struct Side {
   }
 
   std::string chain() const {
-    std::vector<std::string> frames;
-    for (const Function* function : explanation.stack_path)
-      frames.push_back(formatted("{} ({})", function->name.brief(), grouped(function->frame.value)));
-    return joined(frames, " -> ");
+    return arrows(explanation.stack_path, [](const Function* function) {
+      return formatted("{} ({})", function->name.brief(), grouped(function->frame.value));
+    });
   }
 
   const Explanation& explanation;
@@ -72,7 +71,7 @@ std::string spill_text(const Function* function, Evidence& evidence) {
                    *load.in_loops == 0 ? "none" : grouped(*load.in_loops));
 }
 
-class EditCauses {
+class EditCauses : CauseList {
  public:
   EditCauses(const KernelDiff& kernel, const ExplainedKernel& before, const ExplainedKernel& after)
       : diff_(kernel), before_(before), after_(after) {}
@@ -86,23 +85,13 @@ class EditCauses {
     if (moved(Measure::stack)) stack();
     if (moved(Measure::unbounded) && after_.kernel.unbounded != Unbounded::no)
       add("its stack lost its bound: {}", to_text(after_.kernel.unbounded));
-    if (causes_.empty() && diff_.identical_code == false)
+    if (cause_count() == 0 && diff_.identical_code == false)
       add("it makes the same calls, with other instructions");
-    return std::move(causes_);
+    return take_causes();
   }
 
  private:
-  template <class... Args>
-  void add(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
-    causes_.push_back(formatted<Args...>(pattern, arguments...));
-  }
   bool moved(Measure measure) const { return diff_.changes[measure].trend != Trend::same; }
-
-  void add_few(std::vector<std::string> lines, std::string_view noun) {
-    const size_t shown = std::min(lines.size(), most_of_a_kind);
-    std::move(lines.begin(), lines.begin() + static_cast<ptrdiff_t>(shown), std::back_inserter(causes_));
-    if (shown < lines.size()) add("and {}", counted(static_cast<int64_t>(lines.size() - shown), noun));
-  }
 
   static std::vector<std::string> only_in(const Side& side, const Side& other) {
     std::vector<std::string> names;
@@ -174,7 +163,7 @@ class EditCauses {
     for (const Function* function : before_.functions) {
       if (after_.find(function->name) == nullptr) describe(function, nullptr);
     }
-    add_few(std::move(lines), "more function");
+    add_few(lines, "more function");
   }
 
   std::string arrival_of(const StackPart& part) const {
@@ -208,7 +197,7 @@ class EditCauses {
       if (now != nullptr && !moved(Measure::stack) && diff_.identical_code != true)
         lines.push_back(formatted("{} stays on the stack: {}", variable_text(*now), now->reason));
     }
-    add_few(std::move(lines), "more variable");
+    add_few(lines, "more variable");
   }
 
   void stack() {
@@ -231,7 +220,6 @@ class EditCauses {
   const KernelDiff& diff_;
   Side before_;
   Side after_;
-  std::vector<std::string> causes_;
 };
 
 }  // namespace

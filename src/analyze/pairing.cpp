@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analyze/policy.h"
+#include "analyze/signatures.h"
 #include "model/input_name.h"
 #include "support/parallel.h"
 
@@ -98,6 +99,24 @@ void pair_copies(std::span<const Entry> group, std::vector<RowPair>& pairs) {
   for (const Copy* copy : after) pairs.push_back({twin_of(copy), copy->row});
 }
 
+// Takes sorted entries, and leaves them so.
+void follow_signatures(std::vector<Entry>& entries) {
+  std::array<std::unordered_set<Name>, 2> one_sided;
+  for (auto first = entries.begin(), last = first; first != entries.end(); first = last) {
+    last = std::find_if(first, entries.end(), [&](const Entry& entry) { return entry.name != first->name; });
+    if (std::all_of(first, last, [&](const Entry& entry) { return entry.is_after == first->is_after; }))
+      one_sided[first->is_after ? 1 : 0].insert(first->row->function->name.stable());
+  }
+  std::unordered_map<size_t, size_t> successors;
+  for (const auto& [was, now] : changed_signatures(one_sided[0], one_sided[1]))
+    successors[was.hash()] = now.hash();
+  if (successors.empty()) return;
+  for (Entry& entry : entries) {
+    if (const auto found = successors.find(entry.name); found != successors.end()) entry.name = found->second;
+  }
+  std::ranges::sort(entries);
+}
+
 }  // namespace
 
 std::vector<RowPair> pair_kernels(const std::vector<Row>& before, const std::vector<Row>& after) {
@@ -112,6 +131,7 @@ std::vector<RowPair> pair_kernels(const std::vector<Row>& before, const std::vec
   });
   std::erase_if(entries, [](const Entry& entry) { return entry.row == nullptr; });
   std::ranges::sort(entries);
+  follow_signatures(entries);
   std::vector<RowPair> pairs;
   for (auto first = entries.begin(); first != entries.end();) {
     const auto last = std::find_if(first, entries.end(), [&](const Entry& entry) {

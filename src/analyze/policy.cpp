@@ -5,6 +5,7 @@
 
 #include "analyze/call_graph.h"
 #include "analyze/selection.h"
+#include "analyze/signatures.h"
 #include "support/error.h"
 
 namespace kernfit {
@@ -51,6 +52,16 @@ Figure total(const std::vector<const Function*>& functions, Figure Function::* m
       sum.weaken(Certainty::lower_bound);
   }
   return sum;
+}
+
+std::unordered_set<Name> stable_kernel_names(const Program& program) {
+  std::unordered_set<Name> names;
+  for (const Module& module : program.modules) {
+    for (const Function& function : module.functions) {
+      if (function.is_kernel()) names.insert(function.name.stable());
+    }
+  }
+  return names;
 }
 
 Figure unbounded_figure(const Function& kernel) {
@@ -128,14 +139,17 @@ void require_rule_matches(const Rules& rules, const std::vector<const Program*>&
   }
 }
 
+void follow_signatures(RecordedLaunches& recorded, const Program& program) {
+  if (recorded.empty()) return;
+  std::unordered_set<Name> launched;
+  for (const auto& [name, launches] : recorded) launched.insert(name);
+  for (const auto& [was, now] : changed_signatures(launched, stable_kernel_names(program)))
+    recorded[now] = std::move(recorded.extract(was).mapped());
+}
+
 std::optional<Finding> describe_absent_launches(const Rules& rules, const Program& program) {
   if (rules.recorded.empty()) return std::nullopt;
-  std::unordered_set<Name> present;
-  for (const Module& module : program.modules) {
-    for (const Function& function : module.functions) {
-      if (function.is_kernel()) present.insert(function.name.stable());
-    }
-  }
+  const std::unordered_set<Name> present = stable_kernel_names(program);
   Finding finding{.code = "launches_absent",
                   .next_step = "They may be in a library that the program loads: give that as an input too."};
   int64_t launches = 0;

@@ -23,6 +23,9 @@ Limit judge_budget(Measure which, Figure figure, int64_t budget, bool is_final);
 
 // Throws, with the line, for a pattern that names no kernel in any of the programs.
 void require_rule_matches(const Rules& rules, const std::vector<const Program*>& programs);
+// Hands the launches of a kernel whose parameters have changed since to the kernel that the program has.
+void follow_signatures(RecordedLaunches& recorded, const Program& program);
+
 // Counts the recorded launches of kernels that the program lacks. Nothing if there are none.
 std::optional<Finding> describe_absent_launches(const Rules& rules, const Program& program);
 

@@ -28,10 +28,11 @@ class CheckCommand : public Command {
     // --block asks about one launch, whatever the project's rules say.
     if (arguments.launch_given) rule_files_.search = false;
     if (arguments.launch_given && !rule_files_.launches.empty()) fail("give either --block or --launches");
-    const Rules rules = adopt_rules(rule_files_, arguments);
+    Rules rules = adopt_rules(rule_files_, arguments);
     const Program* program = load_program(arguments);
     if (program == nullptr) return exit_error;
     if (arguments.scope.kernels.empty() && program->errors.empty()) require_rule_matches(rules, {program});
+    follow_signatures(rules.recorded, *program);
     static auto& check = *new Check;  // Freeing it would only cost time.
     check = check_program(*program, arguments.scope,
                           {arguments.launch, arguments.launch_given, arguments.shared_given}, rules);

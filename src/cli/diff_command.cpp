@@ -113,6 +113,7 @@ class DiffCommand : public Command {
     }
     if (arguments.scope.kernels.empty()) require_rule_matches(rules, {builds.data(), &builds[1]});
     if (arguments.scope.gpus.empty()) arguments.scope.gpus = gpus_saved_for(builds);
+    follow_signatures(rules.recorded, builds[1]);
     diff = diff_builds(builds[0], builds[1], arguments.scope, rules);
     diff.before = arguments.inputs.front();
     diff.after = sides[1].inputs.empty() ? arguments.sources.project : sides[1].inputs.front();

@@ -136,6 +136,10 @@ class Gate(Diffs):
         self.assertEqual(self.result(0, stack=8)["allowed"], ["stack"])
         self.result(1, stack=12)
         self.assertEqual(self.result(1, registers=45)["failures"], ["registers: 45, over its budget of 44"])
+        self.put("kernfit.toml", rule + "budget.stack = 1024")
+        self.save("old", registers=41, stack=8, unbounded_by="recursion", lower_bounds=["stack"])
+        self.assertIn("over its budget", self.result(1, stack=4096)["failures"][0])
+        self.save("old", registers=41)
         # At this block, 49 registers keep the occupancy that 41 had.
         self.put("kernfit.toml", rule + "block = 1024")
         self.result(0, registers=49)
