@@ -134,6 +134,21 @@ Explanation explain(const Row& row, Evidence& evidence) {
   return explanation;
 }
 
+const Function* twin_in(const Program& program, const Function& kernel) {
+  const Name name =
+      kernel.name.portable();  // Two units of one link may each have a private kernel of a name.
+  const Function* twin = nullptr;
+  for (const Module& module : program.modules) {
+    if (module.arch != kernel.module->arch || module.place.input != kernel.module->place.input) continue;
+    for (const Function& function : module.functions) {
+      if (function.is_kernel() && !function.superseded && function.name.portable() == name &&
+          (twin == nullptr || !same_figures(kernel, *twin)))
+        twin = &function;
+    }
+  }
+  return twin;
+}
+
 // Lines also narrow down what a pointer can call, which may shorten a chain of frames that ptxas left open.
 bool same_figures(const Function& kernel, const Function& with_lines) {
   std::unordered_multimap<Name, const Function*> originals;

@@ -165,9 +165,8 @@ std::vector<const Function*> sharers_of(const Function& owner) {
 }
 
 std::string spill_remedy(const Function& function) {
-  constexpr int most_registers = 255;
-  const int cap = function.bounds.register_cap.value_or(most_registers);
-  if (cap >= most_registers) return "keep fewer values live at once, as by unrolling less";
+  const int cap = function.bounds.register_cap.value_or(max_thread_registers);
+  if (cap >= max_thread_registers) return "keep fewer values live at once, as by unrolling less";
   return formatted(
       "loosen what holds it to {} registers (launch bounds or a register limit), or keep fewer values live",
       cap);

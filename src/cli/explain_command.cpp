@@ -12,22 +12,10 @@ namespace {
 
 constexpr size_t peaks_shown = 3;
 
-const Function* twin_in(const Program* program, const Function& kernel) {
-  if (program == nullptr) return nullptr;
-  for (const Module& module : program->modules) {
-    if (module.arch != kernel.module->arch || module.place.input != kernel.module->place.input) continue;
-    for (const Function& function : module.functions) {
-      if (function.is_kernel() && !function.superseded && function.name.stable() == kernel.name.stable())
-        return &function;
-    }
-  }
-  return nullptr;
-}
-
 // The figures stay those of the user's flags: a build with lines stands in only where it has the same.
 Explanation explain_with_lines(Row row, SideBuild& with_lines, Evidence& evidence) {
-  const Function* twin =
-      evidence.detail(*row.function).first_line ? nullptr : twin_in(with_lines.get(), *row.function);
+  const Program* program = evidence.detail(*row.function).first_line ? nullptr : with_lines.get();
+  const Function* twin = program != nullptr ? twin_in(*program, *row.function) : nullptr;
   const bool differs = twin != nullptr && !same_figures(*row.function, *twin);
   const Figure plain_stack = row.function->stack;
   if (twin != nullptr && !differs) row.function = twin;

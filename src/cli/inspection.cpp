@@ -41,16 +41,8 @@ const Function* Inspection::with_lines(const Function& kernel) {
   if (home.saved || std::ranges::count(names_, kernel.name) == 0) return nullptr;
   if (home.image && home.has_lines) return &kernel;
   const Program* program = reread(home.has_lines);
-  if (program == nullptr) return nullptr;
-  for (const Module& module : program->modules) {
-    if (module.arch != home.arch || module.place.input != home.place.input || !module.has_lines) continue;
-    for (const Function& function : module.functions) {
-      if (function.is_kernel() && !function.superseded &&
-          function.name.portable() == kernel.name.portable() && same_figures(kernel, function))
-        return &function;
-    }
-  }
-  return nullptr;
+  const Function* twin = program != nullptr ? twin_in(*program, kernel) : nullptr;
+  return twin != nullptr && twin->module->has_lines && same_figures(kernel, *twin) ? twin : nullptr;
 }
 
 const Explanation* Inspection::explanation(const Row& row) {

@@ -43,11 +43,7 @@ std::string subject_of(const Arguments& arguments) {
 
 }  // namespace
 
-std::string read_source(std::string_view path) {
-  // The path comes from the input, and reading a pipe or a device could block.
-  std::error_code error;
-  return fs::is_regular_file(path, error) ? read_file_if_there(path).value_or("") : "";
-}
+std::string read_source(std::string_view path) { return read_file_if_there(path).value_or(""); }
 
 std::function<void(size_t, size_t)> progress_line(const char* activity, const char* things) {
   if (!llvm::sys::Process::StandardErrIsDisplayed() || environment("TERM") == "dumb") return {};

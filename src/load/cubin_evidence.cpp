@@ -56,8 +56,7 @@ std::span<const Variable> CubinEvidence::variables(const Module& module, Name fu
 std::string_view CubinEvidence::source_text(const SourceLine& place) {
   const auto [entry, added] = sources_.try_emplace(place.file);
   SourceFile& file = entry->second;
-  // The path comes from the input, and reading a pipe or a device could block.
-  if (std::error_code error; added && fs::is_regular_file(place.file, error)) {
+  if (added) {
     file.text = read_file_if_there(place.file).value_or("");
     file.lines = split(file.text, '\n');
   }

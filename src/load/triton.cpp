@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/gpu.h"
 #include "support/llvm_error.h"
 #include "support/text.h"
 
@@ -12,7 +13,6 @@ namespace {
 
 namespace json = llvm::json;
 
-constexpr uint32_t warp_threads = 32;
 // Triton asks for the non-portable cluster size only at this many blocks.
 constexpr uint32_t non_portable_blocks = 16;
 // LLVM's parser recurses for each level. Triton's metadata has a few dozen lists and objects in all.
@@ -40,7 +40,7 @@ std::optional<TritonKernel> parse_metadata(Bytes text) {
   // Tuning tables have these keys too, deeper down.
   if (metadata == nullptr || metadata->get("num_warps") == nullptr || metadata->get("shared") == nullptr)
     return std::nullopt;
-  Launch launch{.block = {count_in(metadata->get("num_warps"), "num_warps", 1) * warp_threads},
+  Launch launch{.block = {count_in(metadata->get("num_warps"), "num_warps", 1) * warp_size},
                 .cluster = cluster_of(*metadata),
                 .dynamic_shared = count_in(metadata->get("shared"), "shared", 0, INT32_MAX),
                 .opt_in = true,

@@ -1,8 +1,8 @@
 #include "read/debug_variables.h"
 
-#include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/DebugInfo/DWARF/DWARFExpression.h>
-#include <llvm/Support/MemoryBuffer.h>
+
+#include "read/debug_context.h"
 
 namespace kernfit {
 namespace {
@@ -11,7 +11,6 @@ using namespace llvm::dwarf;
 using llvm::DWARFDie;
 
 constexpr uint64_t local_address_class = 6;
-constexpr uint8_t pointer_size = 8;
 
 Name function_name(const DWARFDie& function) {
   const char* name = function ? function.getName(llvm::DINameKind::LinkageName) : nullptr;
@@ -69,18 +68,10 @@ std::optional<Variable> variable_of(const DWARFDie& entry) {
 }  // namespace
 
 std::vector<Variable> read_debug_variables(const CubinFile& file) {
-  llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> sections;
-  for (const std::string_view name : {".debug_info", ".debug_abbrev", ".debug_line", ".debug_str"})
-    sections[name.substr(1)] = llvm::MemoryBuffer::getMemBuffer(file.data(name), "", false);
-  // What LLVM cannot read only leaves a variable without its name.
-  const auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };
-  const auto context = llvm::DWARFContext::create(sections, pointer_size, true, ignore, ignore);
   std::vector<Variable> variables;
-  for (const auto& unit : context->compile_units()) {
-    for (const llvm::DWARFDebugInfoEntry& entry : unit->dies()) {
-      if (auto variable = variable_of({unit.get(), &entry})) variables.push_back(std::move(*variable));
-    }
-  }
+  for_each_debug_entry(file, [&](const DWARFDie& entry) {
+    if (auto variable = variable_of(entry)) variables.push_back(std::move(*variable));
+  });
   return variables;
 }
 

@@ -56,6 +56,7 @@ std::string read_file(const fs::path& path) {
 }
 
 std::optional<std::string> read_file_if_there(const fs::path& path) {
+  // A path may come from an input, and reading a pipe or a device could block.
   if (!llvm::sys::fs::is_regular_file(path.string())) return std::nullopt;
   auto buffer =
       llvm::MemoryBuffer::getFile(path.string(), /*IsText=*/false, /*RequiresNullTerminator=*/false);
