@@ -11,6 +11,17 @@
 namespace kernfit {
 namespace {
 
+// Adds all that `found` can reach, the nearest first. Returns the same functions as a set.
+std::unordered_set<const Function*> add_callees(std::vector<const Function*>& found) {
+  std::unordered_set<const Function*> seen(found.begin(), found.end());
+  for (size_t next = 0; next < found.size(); ++next) {
+    for (const Call& call : found[next]->calls) {
+      if (call.target != nullptr && seen.insert(call.target).second) found.push_back(call.target);
+    }
+  }
+  return seen;
+}
+
 // Empty if there is none, or if it takes too long to find.
 std::vector<const Function*> path_of_bytes(const Function& root, int64_t bytes) {
   constexpr size_t most_steps = 100'000;
@@ -42,20 +53,22 @@ std::vector<const Function*> path_of_bytes(const Function& root, int64_t bytes) 
 
 std::vector<const Function*> reachable(const Function& root) {
   std::vector<const Function*> found{&root};
-  if (root.calls.empty()) return found;
-  std::unordered_set<const Function*> seen{&root};
-  for (size_t next = 0; next < found.size(); ++next) {
-    for (const Call& call : found[next]->calls) {
-      if (call.target != nullptr && seen.insert(call.target).second) found.push_back(call.target);
-    }
-  }
+  if (!root.calls.empty()) add_callees(found);
   return found;
+}
+
+std::unordered_set<const Function*> reachable_from(std::vector<const Function*> roots) {
+  return add_callees(roots);
 }
 
 std::vector<const Function*> call_path(const Function& from, const Function& to) {
   std::unordered_map<const Function*, const Function*> first_caller;
-  for (const Function* caller : reachable(from)) {
-    for (const Call& call : caller->calls) first_caller.try_emplace(call.target, caller);
+  std::vector<const Function*> found{&from};
+  for (size_t next = 0; next < found.size() && !first_caller.contains(&to); ++next) {
+    for (const Call& call : found[next]->calls) {
+      if (call.target != nullptr && first_caller.try_emplace(call.target, found[next]).second)
+        found.push_back(call.target);
+    }
   }
   if (!first_caller.contains(&to)) return {};
   std::vector<const Function*> path{&to};

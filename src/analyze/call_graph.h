@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "model/program.h"
@@ -12,6 +13,8 @@ namespace kernfit {
 
 // Every function that `root` can reach, itself first and the nearest next.
 std::vector<const Function*> reachable(const Function& root);
+// The same for several roots, in one walk.
+std::unordered_set<const Function*> reachable_from(std::vector<const Function*> roots);
 // The shortest chain of at least one call, with both ends; empty if there is none.
 std::vector<const Function*> call_path(const Function& from, const Function& to);
 // From a kernel to the function that sets its register count.

@@ -15,7 +15,7 @@
 namespace kernfit {
 namespace {
 
-// Code whose kernels could not be listed keeps a check of every kernel from passing.
+// Code whose kernels could not be listed keeps a check from passing. It may hold one that --kernel names.
 std::optional<Finding> describe_unjudged(const Program& program) {
   const std::vector<bool> alone = unread_alone(program);
   std::set<std::string> inputs;
@@ -135,8 +135,9 @@ Check check_program(const Program& program, const Scope& scope, const GivenLaunc
   }
   std::ranges::stable_sort(check.verdicts, {}, &Verdict::outcome);
   if (!unlaunched.empty()) check.findings.push_back(describe_unlaunched(unlaunched, rules));
-  if (!scope.kernels.empty()) return check;
-  for (const auto& finding : {describe_unjudged(program), describe_absent_launches(rules, program)}) {
+  for (const auto& finding :
+       {describe_unjudged(program),
+        scope.kernels.empty() ? describe_absent_launches(rules, program) : std::nullopt}) {
     if (finding) check.findings.push_back(*finding);
   }
   return check;

@@ -9,6 +9,7 @@
 #include "analyze/call_graph.h"
 #include "analyze/propagate.h"
 #include "analyze/shared_layout.h"
+#include "model/gpu.h"
 #include "model/input_name.h"
 #include "support/format.h"
 #include "support/parallel.h"
@@ -64,6 +65,9 @@ class LinkSet {
       for (Function& function : module->functions) {
         if (function.binding != Binding::local) candidates[function.name].push_back(&function);
       }
+      for (const SharedVariable& variable : module->shared_variables) {
+        if (variable.is_global && !variable.is_undefined) shared_definitions_.insert(variable.name);
+      }
     }
     for (const auto& [name, copies] : candidates) {
       const auto rank = [](const Function* copy) {
@@ -96,7 +100,19 @@ class LinkSet {
       const std::vector<Call>& targets = by_prototype_[prototype];
       function.calls.insert(function.calls.end(), targets.begin(), targets.end());
     }
-    if (!relocatable_) return;
+    if (relocatable_) doubt_open_references(function);
+  }
+
+  void doubt_open_references(Function& function) const {
+    for (const int index : function.shared_variables) {
+      // The dynamic array is undefined too, but has no size.
+      const SharedVariable& variable = function.module->shared_variables[static_cast<size_t>(index)];
+      if (!variable.is_undefined || variable.size == 0 || shared_definitions_.contains(variable.name))
+        continue;
+      doubt(
+          function, Certainty::lower_bound,
+          formatted("the shared variable {} is used but not defined in these inputs", variable.name.brief()));
+    }
     for (const Call& call : function.calls) {
       if (call.target != nullptr || driver_provides(call.callee)) continue;
       function.unbounded = Unbounded::missing_callee;
@@ -113,6 +129,7 @@ class LinkSet {
   std::vector<Module*> modules_;
   bool relocatable_;
   std::unordered_map<Name, const Function*> definitions_;
+  std::unordered_set<Name> shared_definitions_;
   std::unordered_map<Name, std::vector<Call>> by_prototype_;
   std::set<std::tuple<size_t, size_t, const Function*>> pointer_targets_;
 };
@@ -133,8 +150,13 @@ void doubt_lto_code(Program& program) {
   }
 }
 
+// For an unlinked kernel, the most registers that a linked copy of it has.
+using LinkedCounts = std::unordered_map<Function*, int64_t>;
+
 // Marks the relocatable functions that are also there after their link, and hands their counts on.
-void supersede_unlinked_copies(Program& program) {
+// Returns the kernels that are only taken for such because they look alike.
+LinkedCounts supersede_unlinked_copies(Program& program) {
+  LinkedCounts alike;
   std::unordered_multimap<Name, Function*> unlinked;
   for (Module& module : program.modules) {
     if (module.saved || module.linkage != Linkage::relocatable) continue;
@@ -151,33 +173,30 @@ void supersede_unlinked_copies(Program& program) {
       for (auto copy = first; copy != last; ++copy) {
         Function& before = *copy->second;
         const bool same = before.code_size == linked.code_size && before.frame == linked.frame &&
-                          before.registers.value <= linked.registers.value && linked.within.empty();
+                          before.registers.value <= linked.registers.value && linked.within.empty() &&
+                          before.bounds.max_threads == linked.bounds.max_threads;
         const bool same_file = before.module->place.file == module.place.file && !module.place.file.empty();
         if (before.module->arch.sm != module.arch.sm || !(same || same_file)) continue;
         before.superseded = true;
-        if (same && linked.is_kernel()) linked.compiled_registers = before.compiled_registers;
+        if (!same || !linked.is_kernel()) continue;
+        linked.compiled_registers = before.compiled_registers;
+        if (!same_file) alike[&before] = std::max(alike[&before], linked.registers.value);
       }
     }
   }
+  return alike;
 }
 
 // A callee keeps its row while a kernel that has one still calls this copy of it. A linked program also holds
 // the device functions that its link inlined or found unused, and those get none.
 void settle_callees(const std::vector<Module*>& modules, bool in_linked_program) {
-  std::vector<const Function*> pending;
+  std::vector<const Function*> kernels;
   for (const Module* module : modules) {
     for (const Function& function : module->functions) {
-      if (function.is_kernel() && !function.superseded) pending.push_back(&function);
+      if (function.is_kernel() && !function.superseded) kernels.push_back(&function);
     }
   }
-  std::unordered_set<const Function*> called;
-  while (!pending.empty()) {
-    const Function* caller = pending.back();
-    pending.pop_back();
-    for (const Call& call : caller->calls) {
-      if (call.target != nullptr && called.insert(call.target).second) pending.push_back(call.target);
-    }
-  }
+  const std::unordered_set<const Function*> called = reachable_from(std::move(kernels));
   for (Module* module : modules) {
     for (Function& function : module->functions) {
       if (function.is_kernel()) continue;
@@ -195,12 +214,17 @@ bool driver_provides(Name name) {
          symbol.starts_with("__cuda_syscall") || symbol.starts_with("cudaGraph");
 }
 
+bool overflows_static_shared(const Function& kernel) {
+  return kernel.module->linkage == Linkage::relocatable && kernel.module->arch.suffix == 0 &&
+         kernel.static_shared.proven() && kernel.static_shared.value > default_shared_limit;
+}
+
 void link(Program& program) {
   parallel_for(program.modules.size(), [&](size_t i) {
     for (Function& function : program.modules[i].functions) function.module = &program.modules[i];
   });
   doubt_lto_code(program);
-  supersede_unlinked_copies(program);
+  const LinkedCounts alike = supersede_unlinked_copies(program);
 
   std::set<std::string_view> linked_files;
   for (const Module& module : program.modules) {
@@ -226,6 +250,10 @@ void link(Program& program) {
   }
   parallel_for(sets.size(), [&](size_t i) { LinkSet(sets[i]).link(); });
   propagate(saved);
+  // That program was linked with other callees, as a stale one is, so it does not speak for these objects.
+  for (const auto& [kernel, linked_count] : alike) {
+    if (kernel->registers.proven() && kernel->registers.value > linked_count) kernel->superseded = false;
+  }
   for (const auto& [key, set] : relocatable_sets)
     settle_callees(sets[set], !std::get<std::string_view>(key).empty());
 }

@@ -11,4 +11,8 @@ void link(Program& program);
 // Such as vprintf and malloc, which no link needs to define.
 bool driver_provides(Name name);
 
+// Whether nvlink will refuse the static shared memory of a kernel and its callees. No opt-in raises that
+// limit.
+bool overflows_static_shared(const Function& kernel);
+
 }  // namespace kernfit

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "analyze/call_graph.h"
+#include "analyze/link.h"
 #include "analyze/occupancy.h"
 #include "support/format.h"
 #include "support/parallel.h"
@@ -70,6 +71,16 @@ constexpr auto rules = std::to_array<Rule>({
     {"register_cap", Severity::error,
      [](const Row& row) { return flag(row.function->breaks_register_cap()); }, describe_cap,
      "Cap the callee's unit too, or loosen the kernel's cap. `kernfit fix` compiles both from your sources."},
+    {"shared_too_large", Severity::error,
+     [](const Row& row) {
+       return overflows_static_shared(*row.function) ? row.function->static_shared.value : 0;
+     },
+     [](const Row& row) {
+       return formatted(
+           "will not link: with its callees it has {} bytes of static shared memory, where {} is the most",
+           grouped(row.function->static_shared.value), grouped(default_shared_limit));
+     },
+     "Only dynamic shared memory (extern __shared__) can go beyond that."},
     {"block_limit", Severity::warning,
      [](const Row& row) { return row.limited_by_registers() ? row.function->registers.value : 0; },
      describe_block,
@@ -93,6 +104,16 @@ constexpr auto rules = std::to_array<Rule>({
     {"not_final", Severity::warning,
      [](const Row& row) { return flag(row.function->finality == Finality::not_final); },
      [](const Row& row) { return "has figures that are not final: " + row.function->doubt; }, ""},
+    {"link_not_shown", Severity::note,
+     [](const Row& row) {
+       return flag(row.function->finality == Finality::unknown && row.function->registers.known());
+     },
+     [](const Row&) {
+       return std::string(
+           "has no figures from a device link here: under -rdc, its callees can raise its registers and "
+           "stack");
+     },
+     "Give the linked program, or link with -Xnvlink -v."},
     {"debug_build", Severity::warning, [](const Row& row) { return flag(row.module().debug == true); },
      [](const Row&) {
        return std::string("is a debug build (-G), whose registers and stack differ from a release build's");
@@ -177,8 +198,9 @@ std::optional<Finding> describe_unread(const Program& program) {
   std::vector<std::string> parts;
   for (const auto& [kind, entries] : kinds) {
     const char* name = kind == CodeKind::lto_ir ? "LTO-IR" : "unreadable";
-    parts.push_back(formatted("{} {} ({})", grouped(entries.first), kind == CodeKind::ptx ? "PTX" : name,
-                              arch_list({entries.second.begin(), entries.second.end()})));
+    const auto& [count, archs] = entries;
+    parts.push_back(formatted("{} {}", grouped(count), kind == CodeKind::ptx ? "PTX" : name));
+    if (!archs.empty()) append(parts.back(), " ({})", arch_list({archs.begin(), archs.end()}));
   }
   if (parts.empty()) return std::nullopt;
   return Finding{

@@ -3,6 +3,7 @@
 
 #include "analyze/call_graph.h"
 #include "analyze/limits.h"
+#include "analyze/link.h"
 #include "analyze/occupancy.h"
 #include "support/bytes.h"
 #include "support/text.h"
@@ -49,8 +50,17 @@ Outcome reservation_outcome(const Gpu& card, Figure stack) {
 
 }  // namespace
 
-void judge_register_cap(const Attempt& attempt, std::vector<Limit>& limits) {
+void judge_link(const Attempt& attempt, std::vector<Limit>& limits) {
   const Function& kernel = attempt.kernel;
+  if (overflows_static_shared(kernel)) {
+    limits.push_back(
+        {"link",
+         Outcome::fails,
+         &link_fails,
+         {formatted("with its callees it has {} bytes of static shared memory, where {} is the most",
+                    figure_text(kernel.static_shared), grouped(default_shared_limit))},
+         "Only dynamic shared memory (extern __shared__) can go beyond that."});
+  }
   if (!kernel.breaks_register_cap()) return;
   const int cap = kernel.bounds.register_cap.value_or(0);
   limits.push_back({"link",

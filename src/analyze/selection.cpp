@@ -19,15 +19,16 @@ bool may_be_kernel(const Function& function) { return function.kind != FunctionK
 
 std::vector<const Function*> named_functions(const Program& program, const Patterns& patterns) {
   std::unordered_map<Name, bool> matches;
-  std::unordered_set<const Function*> wanted;
+  std::vector<const Function*> named;
   for (const Module& module : program.modules) {
     for (const Function& function : module.functions) {
       if (patterns.empty() || function.superseded || !may_be_kernel(function)) continue;
       const auto [known, added] = matches.try_emplace(function.name);
       if (added) known->second = matches_any(patterns, function.name);
-      if (known->second) std::ranges::copy(reachable(function), std::inserter(wanted, wanted.end()));
+      if (known->second) named.push_back(&function);
     }
   }
+  const std::unordered_set<const Function*> wanted = reachable_from(std::move(named));
   std::vector<const Function*> functions;
   for (const Module& module : program.modules) {
     for (const Function& function : module.functions) {

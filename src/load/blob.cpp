@@ -63,22 +63,38 @@ Program load_library(const Blob& blob, const LoadOptions& options) {
   return load_each(members.size(), [&](size_t i) { return load_member(blob, members[i], options); });
 }
 
-Program load_host_object(const Blob& blob, const LoadOptions& options) {
-  const std::vector<HostSection> sections = at_place([] { return "its headers are damaged or cut short"; },
-                                                     [&] { return read_host_sections(blob.bytes); });
-  return load_fatbins(blob, sections, options);
-}
-
 bool shows_signs_of_cuda(Bytes bytes) {
   const std::initializer_list<Bytes> signs = {".nv.info", ".nv_fatb", "\x50\xed\x55\xba", "__cudaRegister"};
   return CubinFile::is_cubin(bytes) ||
          std::ranges::any_of(signs, [&](Bytes sign) { return find_text(bytes, sign) != Bytes::npos; });
 }
 
-Program refuse_msvc_intermediate(const Blob& blob, const LoadOptions& /*options*/) {
-  if (shows_signs_of_cuda(blob.bytes))
-    fail("it was compiled with /GL, whose objects only MSVC can read: give the linked .dll or .exe");
-  return {};
+// The host's link-time optimisation hides an object's fatbins, and its kernels must not pass for absent.
+Program hidden_code(const Blob& blob) {
+  if (blob.named)
+    fail("it was compiled with /GL or -flto, which hides its kernels: give the linked program or library");
+  Program program;
+  program.unread.push_back({{blob.place.input, blob.place.file, new_bundle()}, CodeKind::lto_ir});
+  return program;
+}
+
+Program load_host_intermediate(const Blob& blob, const LoadOptions& /*options*/) {
+  return shows_signs_of_cuda(blob.bytes) ? hidden_code(blob) : Program();
+}
+
+Program load_host_object(const Blob& blob, const LoadOptions& options) {
+  const std::vector<HostSection> sections = at_place([] { return "its headers are damaged or cut short"; },
+                                                     [&] { return read_host_sections(blob.bytes); });
+  // With -ffat-lto-objects the ordinary sections are there too.
+  const auto is_lto = [](const HostSection& section) { return section.role == SectionRole::lto_symbols; };
+  const auto holds_fatbins = [&](const HostSection& section) {
+    return section.role != SectionRole::data && !is_lto(section);
+  };
+  const auto symbols = std::ranges::find_if(sections, is_lto);
+  if (symbols != sections.end() && shows_signs_of_cuda(symbols->data) &&
+      std::ranges::none_of(sections, holds_fatbins))
+    return hidden_code(blob);
+  return load_fatbins(blob, sections, options);
 }
 
 Program load_saved_report(const Blob& blob, const LoadOptions& /*options*/) {
@@ -101,7 +117,7 @@ Loader loader_for(const Blob& blob) {
   if (is_fatbin(blob.bytes)) return load_loose_fatbin;
   if (is_static_library(blob.bytes)) return load_library;
   if (is_host_object(blob.bytes)) return load_host_object;
-  if (is_msvc_intermediate(blob.bytes)) return refuse_msvc_intermediate;
+  if (is_host_intermediate(blob.bytes)) return load_host_intermediate;
   if (is_archive(blob.bytes)) return load_archive;
   // A report that lies in a build folder would list each kernel a second time, with old figures.
   if (is_saved_json(blob.bytes)) return blob.named ? Loader(load_saved_report) : nullptr;

@@ -69,6 +69,7 @@ class FatbinLoader {
 
  private:
   Program load_section(const HostSection& section) const {
+    if (section.role == SectionRole::lto_symbols) return {};
     if (section.role == SectionRole::offloading)
       return load_entries(read_offload_entries(section.data), section.data, true);
     const auto find = section.role == SectionRole::data ? search_containers : split_containers;
@@ -116,8 +117,19 @@ class FatbinLoader {
       if (container.size() > 4 * batch_bytes) blob_.release(entry.payload);
       return program;
     });
+    const bool machine_code_skipped = code.modules.empty() && code.unread.size() < entries.size();
     if (assembler_ != nullptr) assemble_fallbacks(*assembler_, entries, place, options_, code);
+    if (code.modules.empty() && (machine_code_skipped || lacks_named_kernels(entries))) {
+      for (UnreadCode& unread : code.unread) unread.accompanied = true;
+    }
     return code;
+  }
+
+  // Of the entries without machine code, only PTX shows its names.
+  bool lacks_named_kernels(const std::vector<FatbinEntry>& entries) const {
+    const auto ptx = std::ranges::find(entries, CodeKind::ptx, &FatbinEntry::kind);
+    return can_skip_by_name_ && ptx != entries.end() &&
+           !may_name_any(Decompressor().whole(*ptx), options_.kernels);
   }
 
   void load_cubin(const FatbinEntry& entry, const Place& place, Program& program) const {
@@ -135,11 +147,7 @@ class FatbinLoader {
     bool possible = true;
     decompressor.preview(entry, [&](Bytes start) {
       const NamePreview preview = preview_section_names(start);
-      if (preview.state == NamePreview::complete) {
-        possible = std::ranges::any_of(options_.kernels, [&](const Pattern& pattern) {
-          return find_text(preview.names, pattern.certain_text()) != Bytes::npos;
-        });
-      }
+      if (preview.state == NamePreview::complete) possible = may_name_any(preview.names, options_.kernels);
       return preview.state != NamePreview::needs_more;
     });
     return possible;

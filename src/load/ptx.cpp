@@ -113,14 +113,16 @@ Words code_options(Bytes recorded) {
 
 bool may_matter(const Assembly& assembly, const Patterns& kernels) {
   if (std::ranges::count(assembly.options, "--compile-only") != 0) return true;  // It may hold a callee.
-  if (find_text(assembly.ptx, ".entry") == Bytes::npos) return false;
-  return kernels.empty() || std::ranges::any_of(kernels, [&](const Pattern& pattern) {
-           return pattern.certain_text().empty() ||
-                  find_text(assembly.ptx, pattern.certain_text()) != Bytes::npos;
-         });
+  return find_text(assembly.ptx, ".entry") != Bytes::npos && may_name_any(assembly.ptx, kernels);
 }
 
 }  // namespace
+
+bool may_name_any(Bytes text, const Patterns& kernels) {
+  return kernels.empty() || std::ranges::any_of(kernels, [&](const Pattern& pattern) {
+           return find_text(text, pattern.certain_text()) != Bytes::npos;
+         });
+}
 
 bool is_ptx(Bytes start) { return after_comments(start).starts_with(".version"); }
 
@@ -153,11 +155,15 @@ void assemble_fallbacks(Toolkit& toolkit, const std::vector<FatbinEntry>& entrie
       std::string text(Decompressor().whole(*entry));
       text.resize(std::min(text.size(), text.find('\0')));
       const Assembly assembly{text, entry->arch, code_options(entry->options), place};
-      if (may_matter(assembly, options.kernels)) {
+      const bool matters = may_matter(assembly, options.kernels);
+      if (matters) {
         program.modules.push_back(gpu.known() ? assemble_for(toolkit, assembly, gpu, options.cubin)
                                               : assemble_for_oldest(toolkit, assembly, options.cubin));
       }
-      for (UnreadCode& code : program.unread) code.assembled |= code.kind == CodeKind::ptx;
+      for (UnreadCode& code : program.unread) {
+        code.assembled |= code.kind == CodeKind::ptx;
+        code.accompanied |= !matters;
+      }
     } catch (const Error& error) {
       program.findings.push_back(
           {.code = "ptx_not_assembled",

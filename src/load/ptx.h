@@ -8,6 +8,8 @@
 namespace kernfit {
 
 bool is_ptx(Bytes start);
+// Whether PTX, or other text that spells its symbols out, can hold a kernel that these patterns match.
+bool may_name_any(Bytes text, const Patterns& kernels);
 
 // Assembles a PTX file for each GPU, or else for what the flags or the file itself name.
 Program load_ptx_file(Toolkit& toolkit, const std::string& path, const Unit& settings,

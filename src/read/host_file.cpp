@@ -22,6 +22,7 @@ std::unique_ptr<ObjectFile> open_object(Bytes file) {
 
 // PE files cut section names to 8 characters.
 SectionRole role_of(llvm::StringRef name) {
+  if (name.starts_with(".gnu.lto_.symtab")) return SectionRole::lto_symbols;
   if (name == ".llvm.offloading") return SectionRole::offloading;
   if (name == ".nv_fatbin" || name == ".nv_fatb") return SectionRole::fatbins;
   return name == "__nv_relfatbin" || name == "__nv_rel" ? SectionRole::relocatable_fatbins
@@ -49,8 +50,9 @@ bool is_host_object(Bytes start) {
 
 bool is_static_library(Bytes start) { return llvm::identify_magic(start) == file_magic::archive; }
 
-bool is_msvc_intermediate(Bytes start) {
-  return llvm::identify_magic(start) == file_magic::coff_cl_gl_object;
+bool is_host_intermediate(Bytes start) {
+  const file_magic magic = llvm::identify_magic(start);
+  return magic == file_magic::coff_cl_gl_object || magic == file_magic::bitcode;
 }
 
 std::vector<HostSection> read_host_sections(Bytes file) {

@@ -12,6 +12,7 @@ enum class SectionRole : uint8_t {
   fatbins,              // Ready to load.
   relocatable_fatbins,  // From before a device link.
   offloading,           // clang's own container.
+  lto_symbols,          // Of an object from `gcc -flto`, whose data only GCC can read.
   data,                 // May hold fatbins among other things.
 };
 
@@ -29,8 +30,8 @@ struct ArchiveMember {
 
 bool is_host_object(Bytes start);
 bool is_static_library(Bytes start);
-// An object from `cl /GL`, which holds the compiler's own form in place of sections.
-bool is_msvc_intermediate(Bytes start);
+// An object from `cl /GL` or `clang -flto`, which holds the compiler's own form in place of sections.
+bool is_host_intermediate(Bytes start);
 
 std::vector<HostSection> read_host_sections(Bytes file);
 std::vector<ArchiveMember> read_library_members(Bytes file);

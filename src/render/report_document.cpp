@@ -81,13 +81,33 @@ std::string legend(const Table& table) {
   return joined({parts.begin(), parts.end()}, "; ");
 }
 
+// Only a callee with a frame of its own can spill without the input showing it.
+bool may_hide_spills(const Function& function) {
+  if (function.stack.is_exact() && function.stack == function.frame) return false;
+  if (function.module->origin == Origin::log) return function.is_kernel() && function.calls.empty();
+  if (function.finality == Finality::not_final) return true;
+  for (const Function* callee = function.stack_callee; callee != nullptr; callee = callee->stack_callee) {
+    if (!callee->spill_stores.known()) return true;
+  }
+  return false;
+}
+
+// What follows from a kernel's registers and bounds is no surer than they are.
+const char* derived_mark(const Row& row) {
+  if (row.function->registers.certainty == Certainty::estimate) return "~";
+  return row.max_threads && row.function->finality == Finality::final ? "" : "<=";
+}
+
 }  // namespace
 
 Cell spills_cell(const Row& row) {
   const Function& spiller =
       row.function->worst_spiller != nullptr ? *row.function->worst_spiller : *row.function;
-  if (spiller.spill_stores.value == 0 && spiller.spill_loads.value == 0)
-    return {figure_cell(spiller.spill_stores)};
+  if (spiller.spill_stores.value == 0 && spiller.spill_loads.value == 0) {
+    Figure none = spiller.spill_stores;
+    if (may_hide_spills(spiller)) none.weaken(Certainty::lower_bound);
+    return {figure_cell(none)};
+  }
   return {formatted("{}/{}{}", figure_cell(spiller.spill_stores), grouped(spiller.spill_loads.value),
                     &spiller == row.function ? "" : "*"),
           Tone::warning};
@@ -96,13 +116,13 @@ Cell spills_cell(const Row& row) {
 Cell block_cell(const Row& row) {
   const std::optional<int> block = row.largest_block();
   if (!block) return {row.function->kind == FunctionKind::device ? "" : "?"};
-  const char* mark = row.max_threads && row.function->finality == Finality::final ? "" : "<=";
-  return {formatted("{}{}", row.function->registers.certainty == Certainty::estimate ? "~" : mark, *block),
+  return {formatted("{}{}", derived_mark(row), *block),
           row.limited_by_registers() ? Tone::warning : Tone::plain};
 }
 
 Cell occupancy_cell(const Row& row) {
-  return {row.occupancy ? formatted("{}%", row.occupancy->percent()) : ""};
+  if (!row.occupancy) return {};
+  return {formatted("{}{}%", row.function != nullptr ? derived_mark(row) : "", row.occupancy->percent())};
 }
 
 Document report_document(const Report& report, size_t most_rows) {

@@ -1,0 +1,97 @@
+// Inputs that show only part of the truth must not give a clean answer.
+#include "harness/reports.h"
+#include "support/format.h"
+
+namespace kernfit {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+class Doubts : public Reports {
+ protected:
+  // Makes NAME.cubin, or whatever `flags` ask for.
+  static std::string build(const std::string& name, std::string_view source,
+                           const char* flags = "-rdc=true -cubin -arch=sm_86") {
+    put(name + ".cu", source);
+    return tool(formatted("nvcc -w {} {}.cu", flags, name));
+  }
+  static int verdict(const std::string& arguments) { return kernfit("check " + arguments).exit_code; }
+};
+
+TEST_F(Doubts, ASharedArrayOfAnotherUnitIsNotTheDynamicOne) {
+  build("user", R"(extern __shared__ float tile[8192], dynamic[];
+    __global__ void sized(float* p) { tile[threadIdx.x] = *p; __syncthreads(); *p = tile[7]; }
+    __global__ void unsized(float* p) { dynamic[threadIdx.x] = *p; __syncthreads(); *p = dynamic[7]; })");
+  build("owner", "__shared__ float tile[8192]; __device__ float first() { return *tile; }");
+  EXPECT_EQ(verdict("user.cubin -k unsized --block 32 --shared 40K"), 0);
+  EXPECT_EQ(verdict("user.cubin -k sized --block 32 --shared 40K"), 3);
+  EXPECT_EQ(verdict("user.cubin owner.cubin -k sized --block 32 --shared 40K"), 1);
+  EXPECT_EQ(verdict("user.cubin owner.cubin -k sized --block 32"), 0);
+}
+
+TEST_F(Doubts, NoOptInHelpsStaticSharedMemoryThroughItsLink) {
+  build("both", R"(__device__ __noinline__ float pick(int i) {
+      __shared__ float a[8000]; a[threadIdx.x] = i; __syncthreads(); return a[i]; }
+    __global__ void k(float* p) { __shared__ float b[8000]; b[threadIdx.x] = *p; __syncthreads(); *p = pick(b[3]); })");
+  EXPECT_THAT(run({"nvlink", "-arch=sm_86", "both.cubin", "-o", "linked"}).err, HasSubstr("too much shared"));
+  EXPECT_THAT(kernfit("check both.cubin --block 32 --opt-in").out,
+              HasSubstr("FAILS: its device link will fail"));
+  EXPECT_THAT(kernfit("both.cubin").out, HasSubstr("will not link"));
+}
+
+TEST_F(Doubts, CodeThatCannotBeReadMayHoldTheKernel) {
+  const std::string fill = "template <class T> __global__ void fill(T* p) { *p = 1; }\n";
+  const std::string other = "__global__ void other(int* p) { *p = 2; }";
+  build("read", fill + "template __global__ void fill(int*);" + other, "-fatbin -arch=sm_86");
+  build("ptx", fill + "template __global__ void fill(float*);", "-fatbin -arch=compute_86");
+  build("apart", "__global__ void apart() {}", "-fatbin -arch=sm_86");
+  put("mixed", read_file("read.fatbin") + read_file("ptx.fatbin"));
+  EXPECT_EQ(verdict("mixed -k fill --block 32"), 3);
+  EXPECT_EQ(verdict("mixed -k f* --block 32"), 3);
+  EXPECT_EQ(verdict("mixed apart.fatbin -k other --block 32"), 0);
+  EXPECT_EQ(verdict("mixed apart.fatbin -k other --block 32 --gpu sm_86"), 0);
+
+  put("whole", read_file("read.fatbin") + read_file("apart.fatbin"));
+  EXPECT_THAT(kernfit("diff whole mixed").out, HasSubstr("only PTX or LTO-IR, which may hold it"));
+  EXPECT_EQ(kernfit("diff whole mixed").exit_code, 3);
+  EXPECT_EQ(kernfit("diff whole read.fatbin").exit_code, 0);
+
+  tool("nvcc -c -arch=sm_86 -Xcompiler -flto apart.cu");
+  EXPECT_THAT(kernfit("apart.o").err, HasSubstr("-flto, which hides its kernels"));
+  tool("ar rcs libapart.a apart.o");
+  EXPECT_EQ(verdict("read.fatbin libapart.a --block 32"), 3);
+}
+
+TEST_F(Doubts, AStaleProgramDoesNotSpeakForItsObjects) {
+  const std::string log =
+      tool("nvcc -rdc=true -cubin -arch=sm_86 -Xptxas -v @examples/linked_callee/render.cu");
+  build("light", "__device__ float shade_call(const float* p, int, int) { return *p; }");
+  tool("nvlink -arch=sm_86 render.cubin light.cubin -o stale");
+  tool("nvcc -rdc=true -cubin -arch=sm_86 @examples/linked_callee/shade.cu");
+  EXPECT_EQ(kernels("stale render.cubin light.cubin -k render_called").size(), 1U);
+  EXPECT_EQ(verdict("stale render.cubin shade.cubin -k render_called --block 1024"), 1);
+
+  // The callee that is not there may spill, and lower the occupancy.
+  EXPECT_THAT(kernfit("render.cubin").out, ContainsRegex("render_called +sm_86 +24[+] +0[+] +0[+] .*<=100%"));
+  put("build.log", log);
+  EXPECT_THAT(kernfit("build.log").out, testing::AllOf(ContainsRegex("render_called +sm_86 +24 +0[+] +0[+] "),
+                                                       HasSubstr("no figures from a device link")));
+}
+
+TEST_F(Doubts, ANewParameterDoesNotHideARegression) {
+  build("old", "__global__ void step(float* p) { *p = 1; }");
+  build("new", R"(__global__ void __launch_bounds__(128) step(float* p, int at) {
+    float table[64]; for (int i = 0; i < 64; ++i) table[i] = p[i] * p[i + 64]; *p = table[at]; })");
+  const Ran ran = kernfit("diff old.cubin new.cubin");
+  EXPECT_EQ(ran.exit_code, 1);
+  EXPECT_THAT(ran.out, HasSubstr("its parameters changed"));
+  put("run.json",
+      R"({"schema": 1, "launches": [{"name": "_Z4stepPf", "block": "256", "grid": "1", "cluster": null,
+    "dynamic_shared": 0, "opt_in": false, "cooperative": false, "non_portable_cluster": false}]})");
+  EXPECT_EQ(verdict("old.cubin --launches run.json"), 0);
+  EXPECT_EQ(verdict("new.cubin --launches run.json"), 1);
+}
+
+}  // namespace
+}  // namespace kernfit
