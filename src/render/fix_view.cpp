@@ -29,6 +29,7 @@ Fact spill_fact(const Fix& fix) {
   std::string line = counted(spills.bytes, "byte") + " of stores and loads";
   if (spills.in_loops)
     append(line, ", {} in loops", *spills.in_loops == 0 ? "none" : grouped(*spills.in_loops));
+  if (!spills.in_loops) line += ", perhaps in loops";
   if (fix.spills_heavily()) line += ": heavy, so time it";
   return {"new spills", {line}, fix.spills_heavily() ? Tone::bad : Tone::warning};
 }

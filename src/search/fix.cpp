@@ -149,6 +149,7 @@ class FixSearch {
     const int threads = std::ranges::min(bounds, {}, &Edit::value).value;
     if (amended_.launch && amended_.launch->block.count() <= threads) return amended_;
     std::vector<Row> kernels;
+    kernels.reserve(goals_.size());
     for (const Goal& goal : goals_) kernels.push_back(goal.row);
     return with_block(amended_, kernels, threads);
   }

@@ -57,7 +57,9 @@ FixCandidates::FixCandidates(Workbench& bench, const std::vector<Goal>& goals,
     if (goal.registers == 0) continue;
     const int limit = std::min(goal.registers, kernel.bounds.register_cap.value_or(max_thread_registers));
     for (const Function* function : reachable(kernel)) {
-      if (function->registers.value <= limit) continue;
+      // A linked kernel's count is that of its callees, which may all be in other units.
+      const bool by_callee = function == &kernel && kernel.compiled_registers.known();
+      if ((by_callee ? kernel.compiled_registers : function->registers).value <= limit) continue;
       for (const size_t unit : bench.units_of(*function)) {
         lower(all_units_, unit, limit);
         if (function != &kernel && bench.units()[unit].unit->relocatable) lower(callee_units_, unit, limit);
