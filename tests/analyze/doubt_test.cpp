@@ -79,6 +79,16 @@ TEST_F(Doubts, AStaleProgramDoesNotSpeakForItsObjects) {
                                                        HasSubstr("no figures from a device link")));
 }
 
+TEST_F(Doubts, ARuleHoldsOnAGpuThatRunsEarlierCode) {
+  build("k", "__global__ void k() {}", "-cubin -arch=sm_80");
+  put("kernfit.toml",
+      "defaults.block = 32\n[[kernel]]\nname = 'k'\ngpus = ['rtx3080', 'h100']\nshared = '128K'\nopt_in = "
+      "true");
+  EXPECT_THAT(kernfit("check k.cubin").out,
+              testing::AllOf(HasSubstr("k on RTX 3080 (sm_86) FAILS"), HasSubstr("2 launches")));
+  EXPECT_EQ(verdict("k.cubin --gpu a100"), 0);
+}
+
 TEST_F(Doubts, ANewParameterDoesNotHideARegression) {
   build("old", "__global__ void step(float* p) { *p = 1; }");
   build("new", R"(__global__ void __launch_bounds__(128) step(float* p, int at) {
