@@ -7,7 +7,7 @@ file(GLOB gpu_side_sources CONFIGURE_DEPENDS probe/*.cpp worker/*.cpp)
 list(FILTER gpu_side_sources EXCLUDE REGEX "/(injection|main).cpp$")
 add_library(kernfit_gpu_side STATIC ${gpu_side_sources})
 target_include_directories(kernfit_gpu_side PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(kernfit_gpu_side PUBLIC cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(kernfit_gpu_side PRIVATE cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(kernfit_probe MODULE probe/injection.cpp)
 add_executable(kernfit_worker worker/main.cpp)
@@ -15,7 +15,7 @@ set_target_properties(kernfit_gpu_side kernfit_worker PROPERTIES POSITION_INDEPE
 set_target_properties(kernfit_probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_target_properties(kernfit_worker PROPERTIES OUTPUT_NAME kernfit-worker)
 foreach(target kernfit_probe kernfit_worker)
-  target_link_libraries(${target} PRIVATE kernfit_gpu_side)
+  target_link_libraries(${target} PRIVATE kernfit_gpu_side cuda_headers)
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
 endforeach()
 # Its C++ library must not meet the program's, and its exit handler and thread outlive any dlclose.

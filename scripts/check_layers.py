@@ -13,11 +13,12 @@ MAY_USE = {
     "toolkit": {"support", "model", "llvm"},
     "load": {"support", "model", "read", "toolkit", "llvm"},
     "gpu": {"support", "model", "toolkit", "probe", "llvm"},
-    "search": {"support", "model", "read", "analyze", "toolkit", "load", "gpu", "probe", "llvm"},
+    "search": {"support", "model", "read", "analyze", "toolkit", "load", "llvm"},
+    "tune": {"support", "model", "analyze", "toolkit", "load", "search", "gpu", "probe"},
     "probe": set(),
     "worker": {"probe"},
     "render": {"support", "model", "llvm"},
-    "cli": {"support", "model", "analyze", "load", "gpu", "search", "render", "llvm"},
+    "cli": {"support", "model", "analyze", "load", "toolkit", "gpu", "search", "tune", "render", "llvm"},
 }
 
 

@@ -24,6 +24,7 @@ constexpr auto commands = std::to_array<KnownCommand>({
     {"fix", "Which changes make it launch, and what does each cost?", fix_command},
     {"diff", "What got worse between two builds?", diff_command},
     {"run", "What did my program launch, and why did that launch fail?", run_command, true},
+    {"tune", "Which variant of my kernels is fastest on this GPU?", tune_command, true},
     {"gpus", "Which GPUs and limits are known?", gpus_command},
     {"completion", "Prints the script that completes these commands in a shell", completion_command, true},
 });

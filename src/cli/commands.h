@@ -25,6 +25,7 @@ std::unique_ptr<Command> whatif_command();
 std::unique_ptr<Command> fix_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> gpus_command();
 std::unique_ptr<Command> completion_command();
 

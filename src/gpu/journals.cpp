@@ -27,7 +27,10 @@ class ProcessReader {
     for (const protocol::Failed& failed : records_in<protocol::Failed>(text_)) add_failure(failed);
 
     std::set<protocol::Call> counted;
-    for (const protocol::Ran& ran : records_in<protocol::Ran>(text_)) {
+    for (protocol::Ran& ran : records_in<protocol::Ran>(text_)) {
+      // CUPTI also has a record, without times, for some launches that fail.
+      if (refused_.contains(without_options(ran.call))) ran.count = ran.timed;
+      if (ran.count == 0) continue;
       add(ran.call, ran.attributes, latest_[ran.call.kernel]).tally = {ran.count, ran.in_graphs, ran.timed,
                                                                        ran.nanoseconds};
       counted.insert(without_options(ran.call));
@@ -80,6 +83,7 @@ class ProcessReader {
   void add_failure(const protocol::Failed& failed) {
     const auto [entry, first] = failures_.try_emplace({failed.call, failed.attributes.registers, failed.code},
                                                       recording_.launches.size());
+    refused_.insert(without_options(failed.call));
     if (first) {
       // The runtime refuses some launches before the driver can be asked about the kernel.
       const protocol::Attributes& settings =
@@ -101,6 +105,7 @@ class ProcessReader {
   std::map<int, const Gpu*> gpus_;
   std::map<std::string, protocol::Attributes> latest_;
   std::map<std::tuple<protocol::Call, int, int>, size_t> failures_;
+  std::set<protocol::Call> refused_;
 };
 
 struct Losses {

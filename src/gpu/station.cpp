@@ -104,7 +104,8 @@ std::vector<Gpu> Station::gpus() {
   return gpus;
 }
 
-Journals Station::watch(const Words& program, const Words& sampled_kernels, const fs::path& log) {
+Journals Station::watch(const Words& program, const WatchOptions& options) {
+  const auto& [sampled_kernels, log, seconds] = options;
   write_file(folder_ / protocol::request_file,
              protocol::line_of(
                  protocol::Request{cupti_folders(), sampled_kernels, fs::space(folder_).available / 2}));
@@ -112,7 +113,7 @@ Journals Station::watch(const Words& program, const Words& sampled_kernels, cons
     if (entry.path().extension() == protocol::journal_suffix) fs::remove(entry.path());
   }
   Words task = program;
-  task.insert(task.begin(), "watch");
+  task.insert(task.begin(), {"watch", std::to_string(seconds)});
   const Ending ending = run_in_foreground(worker_command(task), log);
   if (answers().empty() && ending.signal == 0) {
     fail("the launcher did not start the program{}{}", log.empty() ? "" : ":\n",

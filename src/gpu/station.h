@@ -10,34 +10,31 @@ struct StationOptions {
   fs::path work_folder;
 };
 
-// Replays samples. Tests put a model of a GPU behind it.
-class Replayer {
- public:
-  virtual ~Replayer() = default;
-  // Returns the name under which trials can use it.
-  virtual std::string add_cubin(std::string_view image) = 0;
-  // One result for each trial, in order.
-  virtual std::vector<protocol::Result> replay(const std::vector<protocol::Trial>& trials) = 0;
+struct WatchOptions {
+  Words sampled_kernels;  // Bare names.
+  fs::path log;           // Takes the program's output, if it is given.
+  unsigned seconds = 0;   // After these it gets SIGALRM. 0 for no limit.
 };
 
 // The machine with the GPU. All work there is done by the worker program, through a folder that lasts as
 // long as this does. Each member throws if there is no GPU, or another profiler is attached.
-class Station : public Replayer {
+class Station {
  public:
   explicit Station(const StationOptions& options);
   Station(const Station&) = delete;
   Station& operator=(const Station&) = delete;
-  ~Station() override;
+  ~Station();
 
   std::vector<Gpu> gpus();
-  // Runs the program under the probe, and samples launches of the kernels with these bare names.
-  // Its output goes to `log`, if that is given.
-  Journals watch(const Words& program, const Words& sampled_kernels = {}, const fs::path& log = {});
+  // Runs the program under the probe.
+  Journals watch(const Words& program, const WatchOptions& options = {});
   // Runs a command there, without the probe.
   Finished run(const Words& command);
 
-  std::string add_cubin(std::string_view image) override;
-  std::vector<protocol::Result> replay(const std::vector<protocol::Trial>& trials) override;
+  // Returns the name under which trials can use it.
+  std::string add_cubin(std::string_view image);
+  // One result for each trial, in order.
+  std::vector<protocol::Result> replay(const std::vector<protocol::Trial>& trials);
 
   const fs::path& folder() const { return folder_; }
 

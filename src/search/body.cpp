@@ -8,21 +8,42 @@ constexpr std::string_view scalar_types =
     "uint8_t"
     " uint16_t uint32_t uint64_t half __half cudaTextureObject_t cudaSurfaceObject_t ";
 
+// "name[0] = 31; name[1] = 28;", from `at` on.
+std::vector<TokenRange> fills_at(const Tokens& tokens, size_t at, std::string_view name) {
+  std::vector<TokenRange> fills;
+  while (tokens[at].text == name && tokens[at + 1].text == "[" &&
+         tokens[at + 2].text == std::to_string(fills.size()) && tokens[at + 3].text == "]" &&
+         tokens[at + 4].text == "=") {
+    size_t last = at + 5;
+    for (; tokens[last].text != ";"; ++last) {
+      const Token& token = tokens[last];
+      if (last == tokens.size() || token.is_directive() || token.text == "," ||
+          (token.is_name() && !is_one_of(token.text, " true false ")))
+        return {};
+    }
+    while (tokens[last].text == ";") ++last;
+    fills.push_back({at, last});
+    at = last;
+  }
+  return fills;
+}
+
 // With the "[" of an array at `bracket`.
 std::optional<LocalTable> table_at(const Tokens& tokens, size_t bracket) {
   size_t values = bracket;
   while (tokens[values].text == "[") values = tokens.after(values);
   if (tokens[values].text == "=") ++values;
-  if (tokens[values].text != "{" || tokens[tokens.after(values)].text != ";" ||
-      !tokens[bracket - 1].is_name())
-    return std::nullopt;
-  LocalTable table{.first = bracket - 1, .name = bracket - 1};
+  LocalTable table{.first = bracket - 1, .name = bracket - 1, .end = values};
+  if (tokens[values].text == ";") table.fills = fills_at(tokens, values + 1, tokens[table.name].text);
+  const bool has_list = tokens[values].text == "{" && tokens[tokens.after(values)].text == ";";
+  if ((!has_list && table.fills.size() < 2) || !tokens[table.name].is_name()) return std::nullopt;
   while (tokens[table.first - 1].is_name() || tokens[table.first - 1].text == "::") --table.first;
   const TokenRange type{table.first, table.name};
   const Token& previous = tokens[table.first - 1];
   if (table.first == table.name || !(is_one_of(previous.text, " ; { } ") || previous.is_directive()) ||
       tokens.has(type, "static") || tokens.has(type, "__shared__"))
     return std::nullopt;
+  if (!has_list) return table;
   table.is_const = tokens.has(type, "const") || tokens.has(type, "constexpr");
   // "= {0}" clears an array that is about to be written.
   if (!table.is_const && !tokens.has({values, tokens.after(values)}, ",")) return std::nullopt;

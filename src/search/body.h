@@ -13,6 +13,9 @@ struct LocalTable {
   size_t first = 0;
   size_t name = 0;
   bool is_const = false;
+  // Where it has no initialiser: its ";", and the statements right after it that fill it in order.
+  size_t end = 0;
+  std::vector<TokenRange> fills;
 };
 std::vector<LocalTable> find_tables(const Tokens& tokens, const Declaration& function);
 

@@ -52,6 +52,7 @@ std::string Edit::text() const {
     case EditKind::ptxas_cap: return formatted("a cap of {} registers{}", value, where);
     case EditKind::device_function_cap:
       return formatted("a cap of {} registers on device functions{}", value, where);
+    case EditKind::register_level: return formatted("-Xptxas=--register-usage-level={}{}", value, where);
     case EditKind::lto: return "-dlto";
     case EditKind::whole_program: return "-rdc off";
   }

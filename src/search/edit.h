@@ -38,6 +38,7 @@ enum class EditKind : uint8_t {
   unit_cap,             // -maxrregcount=value
   ptxas_cap,            // -Xptxas=--maxrregcount=value
   device_function_cap,  // -Xptxas=--device-function-maxrregcount=value
+  register_level,       // -Xptxas=--register-usage-level=value
   lto,
   whole_program,  // -rdc off
 };

@@ -15,6 +15,8 @@ FlagChange change_flags(const Edit& edit, Unit& unit) {
     case EditKind::whole_program: return unit.relocatable ? unit.turn_relocatable_off() : FlagChange();
     case EditKind::device_function_cap:
       return unit.relocatable ? unit.cap_registers(CapFlag::device_functions, edit.value) : FlagChange();
+    case EditKind::register_level:
+      return {.add = {unit.flags.emplace_back(formatted("-Xptxas=--register-usage-level={}", edit.value))}};
     default: return unit.cap_registers(CapFlag::ptxas, edit.value);
   }
 }

@@ -128,6 +128,13 @@ class Site {
   }
 
   void make_static(const LocalTable& table) {
+    for (auto fill = table.fills.rbegin(); fill != table.fills.rend(); ++fill) {
+      size_t end = fill->last;
+      while (tokens()[end - 1].text == ";") --end;
+      file_.replace(*fill,
+                    tokens().spelling({fill->first + 5, end}) + (fill == table.fills.rbegin() ? "};" : ","));
+    }
+    if (!table.fills.empty()) file_.replace({table.end, table.end + 1}, " = {");
     insert_before(table.first, table.is_const ? "static" : "static const");
   }
 

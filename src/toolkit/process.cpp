@@ -16,6 +16,7 @@
 #include <mutex>
 
 #include "support/error.h"
+#include "toolkit/interrupt.h"
 
 namespace kernfit {
 namespace {
@@ -115,6 +116,11 @@ class SystemRunner : public ProcessRunner {
 
 void stop_if_interrupted() {
   if (pending_signal != 0) fail("interrupted");
+}
+
+bool take_interrupt() {
+  int expected = SIGINT;
+  return pending_signal.compare_exchange_strong(expected, 0);
 }
 
 ProcessRunner& system_runner() {

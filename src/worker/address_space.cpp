@@ -10,8 +10,15 @@ using probe::must;
 // The driver takes address space in pieces of this size, and ignores a wish for part of one.
 constexpr uint64_t window_unit = 32 << 20;
 
-void* as_pointer(uint64_t address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+// An H100's driver maps about 9 GiB for itself as it starts.
+constexpr uint64_t drivers_room = uint64_t{32} << 30;
+
+// Where such a mapping would lie.
+uint64_t trial_mapping(uint64_t wish, uint64_t size, int flags) {
+  void* mapped = mmap(reinterpret_cast<void*>(wish), size, PROT_NONE,  // NOLINT(performance-no-int-to-ptr)
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+  if (mapped != MAP_FAILED) munmap(mapped, size);
+  return reinterpret_cast<uint64_t>(mapped);
 }
 
 CUmemAllocationProp properties_for(bool on_host, CUdevice device) {
@@ -46,29 +53,35 @@ AddressSpace::AddressSpace(std::span<const protocol::Trial> trials) {
     for (const protocol::Region& region : trial.sample.regions)
       regions.push_back({region.address, region.size, region.on_host, region.variable});
   }
-  for (const Span& span : spans_of(regions, window_unit)) {
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
-    const bool held =
-        mmap(as_pointer(span.begin), span.size(), PROT_NONE, flags, -1, 0) == as_pointer(span.begin);
-    windows_.push_back({span, held});
-    free_ &= held;
+  for (const Span& span : spans_of(regions, window_unit)) windows_.push_back({span});
+}
+
+bool AddressSpace::is_free() const {
+  const uint64_t next = trial_mapping(0, window_unit, 0);
+  return std::ranges::all_of(windows_, [&](const Window& window) {
+    const Span& span = window.span;
+    return (span.begin > next + drivers_room || span.end + drivers_room < next) &&
+           trial_mapping(span.begin, span.size(), MAP_FIXED_NOREPLACE) == span.begin;
+  });
+}
+
+void AddressSpace::reserve() {
+  for (Window& window : windows_) {
+    const Span& span = window.span;
+    CUdeviceptr given = 0;
+    if (window.reserved || CU(cuMemAddressReserve)(&given, span.size(), 0, span.begin, 0) != CUDA_SUCCESS)
+      continue;
+    window.reserved = given == span.begin;
+    if (!window.reserved) CU(cuMemAddressFree)(given, span.size());
   }
 }
 
-void AddressSpace::reserve(const protocol::Sample& sample) {
+void AddressSpace::require(const protocol::Sample& sample) const {
   for (const Span& needed : spans_of(sample.regions, window_unit)) {
-    Window& window = *std::ranges::upper_bound(windows_, needed.begin, {},
-                                               [](const Window& each) { return each.span.end; });
-    if (window.reserved) continue;
-    const Span& span = window.span;
-    if (window.held) munmap(as_pointer(span.begin), span.size());
-    window.held = false;
-    CUdeviceptr given = 0;
-    must(CU(cuMemAddressReserve)(&given, span.size(), 0, span.begin, 0), "reserving its addresses");
-    window.reserved = given == span.begin;
-    if (window.reserved) continue;
-    CU(cuMemAddressFree)(given, span.size());
-    throw std::runtime_error("the driver does not give its memory the same addresses in another process");
+    if (!std::ranges::upper_bound(windows_, needed.begin, {}, [](const Window& each) {
+           return each.span.end;
+         })->reserved)
+      throw std::runtime_error("the driver does not give its memory the same addresses in another process");
   }
 }
 

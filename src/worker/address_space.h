@@ -18,26 +18,26 @@ struct Span {
 // The allocations among `regions`, widened to multiples of `unit` and joined where they then overlap.
 std::vector<Span> spans_of(std::span<const protocol::Region> regions, uint64_t unit);
 
-// Keeps the loader and the driver away from the addresses that samples need.
+// The addresses that samples need. They cannot be held in advance: the driver notes which are taken when it
+// starts, and never gives those out.
 class AddressSpace {
  public:
-  // Call it before the driver is loaded.
   explicit AddressSpace(std::span<const protocol::Trial> trials);
 
-  // False if this process already uses some of them. Another process is laid out differently.
-  bool is_free() const { return free_; }
-  // Hands over the addresses that `sample` needs to the driver. Throws if it will not take them.
-  void reserve(const protocol::Sample& sample);
+  // Before the driver is loaded. False if this process uses some of them, or soon may.
+  bool is_free() const;
+  // After cuInit, and before a context takes addresses of its own.
+  void reserve();
+  // Throws unless those of `sample` are reserved.
+  void require(const protocol::Sample& sample) const;
 
  private:
   struct Window {
     Span span;
-    bool held = false;
     bool reserved = false;
   };
 
   std::vector<Window> windows_;
-  bool free_ = true;
 };
 
 // Physical memory behind reserved addresses, on the device or the host as it was in the program.

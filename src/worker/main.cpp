@@ -1,7 +1,8 @@
 // The part of kernfit that runs where the GPU is, perhaps under a launcher such as srun.
 //   kernfit-worker FOLDER devices
-//   kernfit-worker FOLDER watch PROGRAM ARG...
+//   kernfit-worker FOLDER watch SECONDS PROGRAM ARG...
 //   kernfit-worker FOLDER replay
+#include <sys/personality.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,7 +49,7 @@ int or_refusal(const std::string& folder, const Work& work) {
 }
 
 // The program takes over this process, so the driver is tried in another.
-void watch(const std::string& folder, char** program) {
+void watch(const std::string& folder, const char* seconds, char** program) {
   const pid_t child = fork();
   if (child == 0) _exit(or_refusal(folder, [&] { report_devices(folder); }));
   int status = 0;
@@ -57,6 +58,7 @@ void watch(const std::string& folder, char** program) {
       std::filesystem::read_symlink(own_path).parent_path() / protocol::probe_file;
   setenv(injection_variable, probe.c_str(), 1);
   setenv(protocol::folder_variable, folder.c_str(), 1);
+  alarm(static_cast<unsigned>(std::stoul(seconds)));
   execvp(program[0], program);
   refuse(std::string("cannot run ") + program[0] + ": " + std::strerror(errno));
 }
@@ -70,6 +72,8 @@ void replay_trials(const std::string& folder, char** words) {
   if (const std::string attempts = earlier == nullptr ? "" : earlier;
       !addresses.is_free() && attempts.size() < 8) {
     setenv(attempts_variable, (attempts + '+').c_str(), 1);
+    // A new start has a new random layout, and where the system allows, one far from the usual.
+    personality(static_cast<unsigned>(personality(0xffffffff)) ^ ADDR_COMPAT_LAYOUT);
     execv(own_path, words);
   }
   supervise_replay(trials, folder, addresses);
@@ -77,7 +81,7 @@ void replay_trials(const std::string& folder, char** words) {
 
 int run(int count, char** words) {
   const std::string task = count > 2 ? words[2] : "";
-  if (task != "devices" && task != "replay" && (task != "watch" || count < 4)) {
+  if (task != "devices" && task != "replay" && (task != "watch" || count < 5)) {
     std::fputs("This program is a part of kernfit, which starts it. See `kernfit run --help`.\n", stderr);
     return exit_refused;
   }
@@ -90,7 +94,7 @@ int run(int count, char** words) {
   return or_refusal(folder, [&] {
     refuse_other_profilers();
     if (task == "devices") report_devices(folder);
-    if (task == "watch") watch(folder, words + 3);
+    if (task == "watch") watch(folder, words[3], words + 4);
     if (task == "replay") replay_trials(folder, words);
   });
 }

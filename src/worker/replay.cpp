@@ -33,7 +33,8 @@ class Contest {
         progress_(progress),
         scene_(trial, folder, device, utilities),
         kernels_(trial.contenders.size()),
-        performances_(trial.contenders.size()) {}
+        performances_(trial.contenders.size()),
+        fastest_(trial.contenders.size(), INFINITY) {}
 
   std::vector<Performance> hold(const Casualties& casualties);
 
@@ -50,6 +51,7 @@ class Contest {
   probe::Stopwatch stopwatch_;
   std::vector<std::optional<LoadedKernel>> kernels_;
   std::vector<Performance> performances_;
+  std::vector<double> fastest_;  // Of all its runs, the checked ones too.
 };
 
 double Contest::run(size_t contender) {
@@ -68,6 +70,7 @@ double Contest::run(size_t contender) {
     const double nanoseconds = stopwatch_.nanoseconds();
     progress_.deadline = Clock::time_point::max();
     progress_.contender = Progress::nobody;
+    fastest_[contender] = std::min(fastest_[contender], nanoseconds);
     return nanoseconds;
   } catch (const probe::DriverFailure& failure) {
     throw Fault{failure.what()};
@@ -101,15 +104,14 @@ void Contest::time_rounds() {
     return performances_[i].fate != Fate::ran || std::isinf(performances_[i].difference.largest);
   });
   if (running.empty() || running.front() != 0) return;
-  const auto fastest = [&](size_t i) { return std::ranges::min(performances_[i].nanoseconds); };
   const auto end = Clock::now() + std::chrono::duration<double>(trial_.seconds);
   std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   for (int round = 0; round < trial_.most_rounds; ++round) {
     if (round >= trial_.least_rounds && Clock::now() > end) break;
     std::ranges::shuffle(running, random);
     for (const size_t i : running) performances_[i].nanoseconds.push_back(run(i));
-    if (!trial_.thorough && round > 0)
-      std::erase_if(running, [&](size_t i) { return fastest(i) > hopeless * fastest(0); });
+    if (!trial_.thorough)
+      std::erase_if(running, [&](size_t i) { return fastest_[i] > hopeless * fastest_[0]; });
   }
 }
 
@@ -151,8 +153,9 @@ void replay(const std::vector<protocol::Trial>& trials, const std::string& folde
     std::optional<Contest> contest;
     try {
       must(CU(cuInit)(0), "starting CUDA");
+      addresses.reserve();
+      addresses.require(trial.sample);
       const CUdevice device = enter_device(trial.sample.call.device);
-      addresses.reserve(trial.sample);
       must(CU(cuCtxSetLimit)(CU_LIMIT_STACK_SIZE, trial.sample.stack_limit), "setting its stack size");
       result.performances =
           contest.emplace(trial, folder, device, utilities[device], progress).hold(casualties);

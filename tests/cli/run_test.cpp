@@ -8,22 +8,16 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-class Run : public FakeStation {
- protected:
-  static JsonValue profile(const std::string& arguments) {
-    kernfit("run --format json -o profile.json " + arguments);
-    return JsonValue::parse(read_file("profile.json"));
-  }
-};
+class Run : public FakeStation {};
 
 TEST_F(Run, ProfilesAProgramAfterItsOwnOutput) {
   const Ran ran = kernfit("run -- ./app 128 3");
   EXPECT_EQ(ran.exit_code, 0) << ran.err;
   EXPECT_THAT(ran.out, AllOf(StartsWith("result 9.75\n"), HasSubstr("3 launches ran on H100"),
                              HasSubstr("3.00 ms; none failed")));
-  const JsonValue kernel = profile("-- ./app 128 3")["kernels"][0];
+  const JsonValue kernel = written("run -- ./app 128 3")["kernels"][0];
   EXPECT_EQ(kernel["name"].text(), "heavy");
-  EXPECT_EQ(kernel["nanoseconds"].number(), 3e6);
+  EXPECT_EQ(kernel["nanoseconds"].number(), 3000000);
   EXPECT_EQ(kernel["shapes"][0]["blocks_per_sm"].number(), 5);
 }
 
@@ -54,7 +48,7 @@ TEST_F(Run, PassesOnASignal) {
 
 TEST_F(Run, WatchesChildProcesses) {
   write_file("job.sh", "./app 128 2\n./app 256 1\n");
-  const JsonValue kernel = profile("-- sh job.sh")["kernels"][0];
+  const JsonValue kernel = written("run -- sh job.sh")["kernels"][0];
   EXPECT_EQ(kernel["count"].number(), 3);
   EXPECT_EQ(kernel["shapes"].items().size(), 2);
 }
@@ -67,13 +61,14 @@ TEST_F(Run, SavesLaunches) {
             R"([{"block":[1024,1,1],"cluster":null,"cooperative":false,"count":2,"demangled":"heavy",)"
             R"("dynamic_shared":0,"gpu":"H100","grid":[40,1,1],"name":"heavy","non_portable_cluster":false,)"
             R"("opt_in":false}])");
+  EXPECT_EQ(kernfit("check app --launches launches.json").exit_code, 1);
 }
 
 TEST_F(Run, GoesThroughALauncherAndLeavesNothingBehind) {
   const Ran ran = run({KERNFIT_PROGRAM, "run", "--launcher", "env FAKE_GPU=absent", "--work-dir", "shared",
                        "--", "./app", "128", "1"});
   EXPECT_THAT(ran.err, HasSubstr("no GPU found"));
-  EXPECT_EQ(profile("--launcher nice --work-dir shared -- ./app 128 4")["count"].number(), 4);
+  EXPECT_EQ(written("run --launcher nice --work-dir shared -- ./app 128 4")["count"].number(), 4);
   EXPECT_TRUE(fs::is_empty("shared"));
   EXPECT_THAT(kernfit("run --launcher false -- ./app 128 1").err, HasSubstr("did not start the program"));
 }

@@ -37,13 +37,19 @@ std::string JsonValue::text() const {
   return value_.getAsString() ? value_.getAsString()->str() : llvm::formatv("{0}", value_).str();
 }
 
+JsonValue Stations::written(const std::string& arguments, int exit_code) {
+  const Ran ran = kernfit(replaced(arguments, " -- ", " -o answer.json -- "));
+  if (ran.exit_code != exit_code)
+    fail("kernfit {} gave {}: {}{}", arguments, ran.exit_code, ran.err, ran.out);
+  return JsonValue::parse(read_file("answer.json"));
+}
+
 void FakeStation::SetUp() {
   Workshop::SetUp();
   library_path_ = environment("LD_LIBRARY_PATH");
   setenv("LD_LIBRARY_PATH", (FAKE_STATION ":" + library_path_).c_str(), 1);
   setenv("KERNFIT_CUPTI", FAKE_STATION "/libcuda.so.1", 1);
   fs::copy_file(FAKE_STATION "/app", "app");
-  fs::copy_file(project_file("tests/cases/gpu/app.cu"), "app.cu");
 }
 
 void FakeStation::TearDown() {

@@ -25,8 +25,15 @@ class JsonValue {
   llvm::json::Value value_;
 };
 
+// Reads the JSON of the commands that start a program.
+class Stations : public Workshop {
+ protected:
+  // It goes through a file, as the program has the standard output.
+  static JsonValue written(const std::string& arguments, int exit_code = 0);
+};
+
 // Runs kernfit against cases/gpu/fake_driver.cpp, and has cases/gpu/app.cu built as ./app.
-class FakeStation : public Workshop {
+class FakeStation : public Stations {
  protected:
   void SetUp() override;
   void TearDown() override;
@@ -39,7 +46,7 @@ class FakeStation : public Workshop {
 };
 
 // Skips the test unless there is a real GPU.
-class RealStation : public Workshop {
+class RealStation : public Stations {
  protected:
   void SetUp() override;
 };

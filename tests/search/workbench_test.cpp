@@ -99,6 +99,16 @@ TEST_F(Variants, ToggleEveryStyleOfFunctionAndNoOther) {
   EXPECT_EQ(objection(all), "");
 }
 
+TEST_F(Variants, GiveAnInitialiserToATableThatIsFilledInOrder) {
+  write_file("k.cu",
+             "__global__ void k(int* p) {\n  int days[3];\n  days[0] = 31;;\n  days[1] = -28; days[2] = 30;\n"
+             "  int mixed[2]; mixed[0] = 1; mixed[1] = p[1];\n  *p = days[*p] + mixed[p[2]];\n}\n");
+  open({"k.cu"}, "-arch=sm_86");
+  const Variant& variant = build(table_edits(*bench_, kernel("k")));
+  EXPECT_EQ(variant.problem, "");
+  EXPECT_EQ(added_lines(variant), "static const int days[3] = {\n31,\n-28, 30};\n");
+}
+
 TEST_F(Variants, EditAKernelsLimitsParametersTablesAndLoops) {
   open_styles();
   const Function& unchanged = kernel("bounded");

@@ -8,13 +8,6 @@
 
 __device__ float bias;
 
-#ifdef THROUGH_POINTER
-__device__ float halve(float x) { return x / 2; }
-__device__ float (*finish)(float) = halve;
-#else
-#define finish
-#endif
-
 // It needs 96 registers, and so launches 640 threads.
 extern "C" __global__ void heavy(float* data, int count) {
   volatile float* mine = data + threadIdx.x * count;
@@ -24,7 +17,7 @@ extern "C" __global__ void heavy(float* data, int count) {
 #define LOAD(n) const float value##n = mine[n];
 #define STORE(n) mine[n] = value##n;
   EACH(LOAD)
-  mine[0] = finish(bias);
+  mine[0] = bias;
   EACH(STORE)
 }
 

@@ -1,7 +1,9 @@
 // Stands in for both libcuda and libcupti, so that the probe and the worker run without a GPU.
 // Device memory is host memory. A cubin has one kernel, (float* data, int count), that doubles its data and
 // adds the variable `bias`. FAKE_GPU says what else a build does, by its registers:
-//   "64=0.5,72=faults"   a time in milliseconds, or faults, hangs, differs, rounds or varies; else 1 ms
+//   "64=0.5,72=faults"   a time in milliseconds, or faults, faults_in_replay, hangs, differs, rounds or
+//   varies; else 1 ms
+// A rule for 0 stands for all other counts.
 // It may also hold "absent" for a driver without a GPU, or "busy" for a CUPTI that is taken.
 #include <cuda.h>
 #include <cupti.h>
@@ -53,6 +55,7 @@ std::string rule_for(int registers) {
   const std::string all = rules();
   const std::string key = ',' + std::to_string(registers) + '=';
   const size_t at = all.find(key);
+  if (at == std::string::npos && registers != 0) return rule_for(0);
   return at == std::string::npos ? "" : all.substr(at + key.size(), all.find(',', at + 1) - at - key.size());
 }
 
@@ -102,7 +105,8 @@ void compare(void** arguments) {
 double compute(CUfunction function, void** arguments) {
   const std::string rule = rule_for(function->module->registers);
   const auto says = [&](const char* word) { return rule.find(word) != std::string::npos; };
-  if (says("faults")) state.fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+  if (says("faults") && !(says("in_replay") && state.callback != nullptr))
+    state.fault = CUDA_ERROR_ILLEGAL_ADDRESS;
   state.hangs = says("hangs");
   float* data = *static_cast<float**>(arguments[0]);
   for (int i = 0; i < *static_cast<int*>(arguments[1]); ++i) data[i] = 2 * data[i] + *function->module->bias;
