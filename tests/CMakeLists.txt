@@ -27,6 +27,9 @@ gtest_discover_tests(kernfit_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIM
 add_library(record_shapes OBJECT cases/h100/record_shapes.cpp)
 target_include_directories(record_shapes SYSTEM PRIVATE ${CUDA_HEADERS})
 
+add_executable(tuned_page cases/pages/tuned.cpp)
+target_link_libraries(tuned_page PRIVATE kernfit_render llvm_parts)
+
 # These drive a browser, shells and installers as a user would.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 file(GLOB scripted_tests CONFIGURE_DEPENDS scripted/*_test.py)

@@ -3,6 +3,7 @@
 
 #include "cli/station_options.h"
 #include "cli/variant_command.h"
+#include "render/tune_page.h"
 #include "render/tune_view.h"
 #include "toolkit/shell_words.h"
 #include "tune/tune.h"
@@ -71,8 +72,10 @@ class TuneCommand : public VariantCommand {
       fail("--link-flags needs --verify");
     const bool saves_patch = !patch_path().empty();
     const Tuning tuning = search();
-    print_result(arguments, tune_records(tuning),
-                 [&] { return tune_document(tuning, arguments.rows_given ? arguments.most_rows : 0); });
+    print_result(
+        arguments, tune_records(tuning),
+        [&] { return tune_document(tuning, arguments.rows_given ? arguments.most_rows : 0); },
+        [&](Page& page) { tune_page(page, tuning, arguments.most_rows); });
     if (saves_patch && tuning.result && !tuning.result->recipe.patch.empty()) {
       save_patch(tuning.result->recipe);
     } else if (saves_patch) {

@@ -68,30 +68,6 @@ Table kernel_table(const Tuning& tuning) {
   return table;
 }
 
-Table variant_table(const TunedKernel& kernel, size_t most) {
-  Table table{{{"variant of " + kernel.name.brief(), Column::name},
-               {"each"},
-               {"speed-up"},
-               {"regs"},
-               {"stack"},
-               {"spills"},
-               {"blocks/SM"},
-               {"remark", Column::name}}};
-  for (const TriedVariant& tried : std::span(kernel.variants).first(std::min(most, kernel.variants.size()))) {
-    const bool timed = tried.fate == VariantFate::timed;
-    std::vector<Cell>& cells = table.rows.emplace_back(
-        std::vector<Cell>{{joined(tried.edits, "; ")},
-                          {timed ? duration_text(tried.nanoseconds) : ""},
-                          {timed ? speedup_text(tried.speedup) : "", tone_of(tried.speedup)}});
-    for (const Resource resource : resource_columns)
-      cells.push_back({tried.resources ? grouped(resource(*tried.resources)) : ""});
-    cells.push_back({tried.chosen              ? "chosen"
-                     : timed && !tried.allowed ? "needs " + options_text(tried.conditions)
-                                               : tried.why});
-  }
-  return table;
-}
-
 void add_result(Document& document, const Recommendation& result) {
   Table table{{{"edit", Column::text}, {"contributes"}}};
   for (const auto& [edit, speedup] : result.contributions)
@@ -215,6 +191,30 @@ std::string options_text(const Conditions& conditions) {
   if (conditions.difference != 0)
     options.push_back(formatted("--tolerance 1e{}", std::ceil(std::log10(2 * conditions.difference))));
   return joined(options, " ");
+}
+
+Table variant_table(const TunedKernel& kernel, size_t most) {
+  Table table{{{"variant of " + kernel.name.brief(), Column::name},
+               {"each"},
+               {"speed-up"},
+               {"regs"},
+               {"stack"},
+               {"spills"},
+               {"blocks/SM"},
+               {"remark", Column::name}}};
+  for (const TriedVariant& tried : std::span(kernel.variants).first(std::min(most, kernel.variants.size()))) {
+    const bool timed = tried.fate == VariantFate::timed;
+    std::vector<Cell>& cells = table.rows.emplace_back(
+        std::vector<Cell>{{joined(tried.edits, "; ")},
+                          {timed ? duration_text(tried.nanoseconds) : ""},
+                          {timed ? speedup_text(tried.speedup) : "", tone_of(tried.speedup)}});
+    for (const Resource resource : resource_columns)
+      cells.push_back({tried.resources ? grouped(resource(*tried.resources)) : ""});
+    cells.push_back({tried.chosen              ? "chosen"
+                     : timed && !tried.allowed ? "needs " + options_text(tried.conditions)
+                                               : tried.why});
+  }
+  return table;
 }
 
 Document tune_document(const Tuning& tuning, size_t most_variants) {

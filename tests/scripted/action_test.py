@@ -120,7 +120,9 @@ class Action(Workshop):
         self.assertEqual(self.api.comments, [])
 
     def test_options_are_split_and_never_run(self) -> None:
-        printed = self.step("diff", options='--gpu "RTX 3080"\n-k first', html="page.html", sarif="found.sarif")
+        printed = self.step(
+            "diff", options='--gpu "RTX 3080"\n-k first', html="page.html", sarif="found.sarif"
+        )
         self.assertIn("RTX 3080", printed)
         self.assertIn("<!doctype html>", self.written("page.html"))
         self.assertEqual(json.loads(self.written("found.sarif"))["version"], "2.1.0")

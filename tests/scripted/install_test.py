@@ -5,13 +5,15 @@ import sys
 import unittest
 from pathlib import Path
 
-from workshop import BUILD, FAKE_GPU, KERNFIT, ROOT, Workshop, on_fake_gpu
+from workshop import BUILD, KERNFIT, ROOT, Workshop
 
 FILES = [
     "lib/cmake/kernfit/kernfit-config.cmake",
     "share/bash-completion/completions/kernfit",
     "share/doc/kernfit/docs/commands.md",
 ]
+FAKE_GPU = BUILD / "tests/cases/gpu"
+FAKE_DRIVER = [f"LD_LIBRARY_PATH={FAKE_GPU}", f"KERNFIT_CUPTI={FAKE_GPU}/libcuda.so.1"]
 BARE_MACHINE = ("linux-vdso", "libc.so", "libm.so", "/lib64/ld-linux", "/lib/ld-linux")
 
 
@@ -27,7 +29,7 @@ class Packages(Workshop):
         launch = ["--nvcc-flags=-rdc=true", "--gpu=rtx3080", "--kernel=render_called", "--block=1024"]
         verdict = self.call("kernfit", "check", *example.glob("*.cu"), *launch, code=1)
         self.assertIn("render_called -> shade_call", verdict)
-        profile = self.call(*on_fake_gpu("kernfit", "run", "--", FAKE_GPU / "app", "128", "3"))
+        profile = self.call("env", *FAKE_DRIVER, "kernfit", "run", "--", FAKE_GPU / "app", "128", "3")
         self.assertIn("3 launches ran", profile)
         for file in FILES:
             self.assertTrue((prefix / file).is_file(), file)

@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 from browser import Browser
-from workshop import KERNFIT, ROOT, Workshop, ptxas_log
+from workshop import BUILD, KERNFIT, ROOT, Workshop, ptxas_log
 
 LINKED: list[str | Path] = [
     *sorted((ROOT / "examples" / "linked_callee").glob("*.cu")),
@@ -29,6 +29,9 @@ class PageTest(Workshop):
 
     def open(self, *arguments: str | Path, code: int = 0) -> Browser:
         self.call(KERNFIT, *arguments, "-o", "page.html", code=code)
+        return self.look()
+
+    def look(self) -> Browser:
         self.browser.open(self.folder / "page.html")
         self.addCleanup(lambda: self.assertEqual(self.browser.problems(), []))
         self.assertEqual(self.browser.problems(), [])
@@ -143,6 +146,24 @@ class Pictures(PageTest):
         self.assertIn("inner", page.texts(".piece b"))
         self.assertIn("6  float inner[6];inner takes 24 bytes of stack", page.texts(".noted"))
         self.assertTrue(any("registers live" in note for note in page.texts(".source .badge")))
+
+    def test_variants_are_drawn_by_time(self) -> None:
+        (self.folder / "page.html").write_text(self.call(BUILD / "tuned_page"))
+        page = self.look()
+
+        def bar(role: str) -> float:
+            return float(page.value(f"document.querySelector('.role-{role} .bar').offsetWidth"))
+
+        self.assertAlmostEqual(bar("chosen") / bar("unchanged"), 0.8, delta=0.01)
+        self.assertAlmostEqual(bar("barred") / bar("unchanged"), 0.5, delta=0.01)
+        self.assertEqual(page.texts(".ranked.role-chosen code"), ["<b>best</b>"])
+        page.point_at(".variant.role-chosen")
+        self.assertRegex(page.texts(".pointed")[0], r"^<b>best</b>: .* 1.25x .*, 80 registers$")
+        page.point_at(".variant:has(polygon)")
+        self.assertIn("40 registers", page.texts(".pointed")[0])
+        # A variant with the wrong output is listed, but its time means nothing.
+        self.assertNotIn("wrong", page.texts(".ranked code"))
+        self.assertIn("wrong", page.texts(FIRST_CELLS))
 
 
 class Differences(PageTest):

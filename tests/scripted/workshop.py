@@ -9,13 +9,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent.parent
 BUILD = Path(os.environ.get("KERNFIT_BUILD", ROOT / "build"))
 KERNFIT = BUILD / "kernfit"
-FAKE_GPU = BUILD / "tests/cases/gpu"
-
-
-def on_fake_gpu(*command: str | Path, rules: str = "") -> list[str | Path]:
-    """tests/cases/gpu/fake_driver.cpp says what the rules mean."""
-    driver = [f"LD_LIBRARY_PATH={FAKE_GPU}", f"KERNFIT_CUPTI={FAKE_GPU}/libcuda.so.1"]
-    return ["env", *driver, f"FAKE_GPU={rules}", *command]
 
 
 def ptxas_log(names: list[str]) -> str:
