@@ -230,8 +230,8 @@ class HostileNames(PageTest):
         self.commands = [
             ["explain", "--no-live-registers", *paths],
             ["check", "--block=32", *paths],
-            ["diff", "k.cubin", paths[3]],
-            ["diff", paths[5], "k.cubin"],
+            ["diff", "--fail-on=none", "k.cubin", paths[3]],
+            ["diff", "--fail-on=none", paths[5], "k.cubin"],
             ["report", *paths],
         ]
         for path in paths:
@@ -251,7 +251,7 @@ class HostileNames(PageTest):
                 self.assertEqual(page.texts("img, script, a"), [])
             self.assertLessEqual(set(self.SHOWN), set(seen))
         self.assertIn(self.SOURCE_LINE, page.texts(".source code"))
-        page = self.open("diff", "k.cubin", self.FILE)
+        page = self.open("diff", "--fail-on=none", "k.cubin", self.FILE)
         page.click(".tag", "added")
         self.assertEqual(page.texts("img, script, a"), [])
         self.assertIn(page.texts("dd")[-1], self.SHOWN)
