@@ -2,7 +2,10 @@
 add_library(kernfit_parsers OBJECT parsers.cpp)
 target_link_libraries(kernfit_parsers PUBLIC kernfit_analyze kernfit_load kernfit_render)
 if(KERNFIT_FUZZ)
-  add_executable(kernfit_fuzz)
+  # Only these parts of search/ read text, and the rest would only slow the build.
+  set(source_readers body.cpp declaration.cpp macros.cpp source_file.cpp tokens.cpp)
+  list(TRANSFORM source_readers PREPEND ../src/search/)
+  add_executable(kernfit_fuzz ${source_readers})
   target_link_libraries(kernfit_fuzz PRIVATE kernfit_parsers)
   target_link_options(kernfit_fuzz PRIVATE -fsanitize=fuzzer)
 endif()

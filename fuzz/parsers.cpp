@@ -22,8 +22,11 @@
 #include "render/diff_view.h"
 #include "render/explain_view.h"
 #include "render/report_view.h"
+#include "search/body.h"
+#include "search/source_file.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "toolkit/includes.h"
 #include "toolkit/project.h"
 
 namespace kernfit {
@@ -137,6 +140,30 @@ void rules(Bytes bytes) {
   read_config(bytes, "kernfit.toml");
 }
 
+// The text is both a source and the preprocessor's list of its macros.
+void source(Bytes bytes) {
+  constexpr int last_line = 6;
+  probed_headers(bytes);
+  const MacroTable table(bytes, "");
+  const Macros macros(table, "", 0);
+  for (const Name name : {Name("_ZN1S1fEi"), Name("_ZN1SplEi"), Name("_ZZ1fvENKUliE_clEi")}) {
+    SourceFile file{std::string(bytes)};
+    for (const Declaration& declaration : find_declarations(file.tokens(), macros, name))
+      Signature(file.tokens(), declaration).matches({file.tokens(), declaration});
+    for (int line = 1; line <= last_line; ++line) {
+      try {
+        const Declaration found = file.definition({.name = name, .line = line}, macros);
+        find_loops(file.tokens(), found);
+        find_tables(file.tokens(), found);
+        for (const TokenRange parameter : file.tokens().list(found.open, true))
+          discard(may_be_copied(file.tokens(), parameter) ? parameter_name(file.tokens(), parameter) : "");
+      } catch (const Error& error) {
+        discard(error.what());
+      }
+    }
+  }
+}
+
 void words(Bytes bytes) {
   const auto attempt = [](const auto& parse) {
     try {
@@ -165,7 +192,7 @@ Parser chosen_parser() {
       {"host", any_file},      {"archive", any_file},     {"fatbin", fatbin},
       {"cubin", cubin},        {"debug", debug_sections}, {"ptx", ptx},
       {"log", build_log},      {"project", project},      {"words", words},
-      {"saved", saved_report}, {"rules", rules}};
+      {"saved", saved_report}, {"rules", rules},          {"source", source}};
   return parsers.at(environment("KERNFIT_PARSER"));
 }
 

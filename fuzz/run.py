@@ -55,6 +55,13 @@ TEXTS = {
         json.dumps([{"directory": ".", "file": "k.cu", "command": COMMAND}]),
         json.dumps([{"directory": ".", "file": "k.cu", "arguments": COMMAND.split()}]),
     ],
+    "source": [
+        "#define D(n, ...) __device__ int n##f(__VA_ARGS__)\n"
+        "struct S { D(, int a); __device__ S operator+(int) const { return *this; } };\n"
+        "template <class T> __device__ int S::f(P p) { const float t[2] = {1, 2}; do {} while (0); }\n"
+        'D(, S s) { auto g = [=] __device__ (int x) -> int { return R"(})"[x]; }; /* a */ }\n'
+        "#if __has_include(<a.h>)\n"
+    ],
     "words": [
         "_ZN2ns5scaleIfLi4EEEvPT_RKNS_3BoxIS1_EE",
         "__nv_static_26__a1b2c3d4_4_k_cu_0123abcd__ZN37_GLOBAL__N__a1b2c3d4_4_k_cu_0123abcd4stepEi$12",

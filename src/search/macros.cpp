@@ -120,10 +120,10 @@ std::optional<Expansion> Macros::substitute(const Tokens& tokens, size_t at,
 }
 
 std::string Macros::expanded(std::string_view text, std::vector<std::string_view> active) const {
-  if (active.size() > deepest_expansion) return std::string(text);
+  if (active.size() > deepest_expansion || text.size() > longest_expansion) return std::string(text);
   const Tokens tokens(text, false);
   std::string result;
-  for (size_t at = 0; at < tokens.size();) {
+  for (size_t at = 0; at < tokens.size() && result.size() <= longest_expansion;) {
     if (at > 0 && tokens[at - 1].end() != tokens[at].offset) result += ' ';
     const std::optional<Expansion> step = substitute(tokens, at, active);
     active.push_back(tokens[at].text);
@@ -142,6 +142,11 @@ std::optional<Expansion> Macros::expand_fully(const Tokens& tokens, size_t at) c
   std::optional<Expansion> result = expand_once(tokens, at);
   if (result) result->text = expanded(result->text, {tokens[at].text});
   return result;
+}
+
+bool Macros::names_itself(std::string_view macro) const {
+  const Tokens body(table_.find(macro, position_).value_or(""), false);
+  return body.has({0, body.size()}, macro);
 }
 
 std::optional<size_t> Macros::declarator_argument(const Tokens& tokens, size_t at,

@@ -35,6 +35,8 @@ struct Expansion {
 // The macros in force at one line. CUDA's own specifiers, such as __device__, count as keywords.
 class Macros {
  public:
+  static constexpr size_t longest_expansion = 64 << 10;
+
   Macros(const MacroTable& table, const fs::path& file, int line)
       : table_(table), position_(table.position(file, line)) {}
 
@@ -42,6 +44,7 @@ class Macros {
   std::optional<Expansion> expand_once(const Tokens& tokens, size_t at) const;
   // The same, down to plain C++.
   std::optional<Expansion> expand_fully(const Tokens& tokens, size_t at) const;
+  bool names_itself(std::string_view macro) const;
   // The argument of this use that is `name`, if the macro only puts it in front of a "(", and once.
   std::optional<size_t> declarator_argument(const Tokens& tokens, size_t at, std::string_view name) const;
 

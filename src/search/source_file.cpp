@@ -58,6 +58,9 @@ void SourceFile::replace(TokenRange range, std::string_view text) {
 void SourceFile::expand(size_t macro, const Macros& macros) {
   if (expanded_.size() == most_expansions) fail("the macro {} never comes to an end", tokens()[macro].text);
   const Expansion expansion = *macros.expand_once(tokens(), macro);
+  // Written out, a macro that names itself would be expanded once more.
+  if (macros.names_itself(tokens()[macro].text) || expansion.text.size() > Macros::longest_expansion)
+    fail("the macro {} names itself or is too long, so it cannot be written out", tokens()[macro].text);
   expanded_.emplace_back(tokens()[macro].text);
   replace({macro, expansion.last}, expansion.text);
 }
