@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "support/encoding.h"
 #include "support/llvm_error.h"
 #include "support/text.h"
 #include "toolkit/shell_words.h"
@@ -161,8 +162,8 @@ Project read_project(const fs::path& path) {
   const std::string content = read_file(file);
   return at_place([&] { return file.string(); },
                   [&] {
-                    std::string_view text = content;
-                    consume(text, "\xef\xbb\xbf");
+                    std::string converted;
+                    const std::string_view text = as_utf8(content, converted);
                     const fs::path home = fs::absolute(file).parent_path();
                     std::string_view start = trimmed(text);
                     // Ninja's and CMake's logs start with a bracket too.

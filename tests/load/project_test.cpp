@@ -106,6 +106,10 @@ TEST_F(Projects, ALogIsReadAndNeverRun) {
   EXPECT_EQ(kernel("-p build.log", "render_called").at("registers"), "172");
   EXPECT_EQ(snapshot("tree"), before);
   EXPECT_FALSE(fs::exists("ran"));
+  std::string wide = "\xff\xfe";  // As PowerShell saves it.
+  for (const char c : read_file("build.log")) wide += {c, '\0'};
+  put("wide.log", wide);
+  EXPECT_EQ(kernel("-p wide.log", "render_called").at("registers"), "172");
 }
 
 TEST_F(Projects, WhatCannotBeReadSaysWhy) {
