@@ -109,6 +109,15 @@ Fix with_block(Fix amended, const std::vector<Row>& kernels, int threads) {
   return fix;
 }
 
+void add_raised_bounds(const Function& kernel, const Launch& launch, std::vector<std::string>& conditions) {
+  if (!kernel.bounds.max_threads || launch.block.count() <= *kernel.bounds.max_threads) return;
+  add_once(
+      conditions,
+      formatted("{} was declared for blocks of at most {} threads: nothing in its source may assume that.",
+                kernel.name.brief(), *kernel.bounds.max_threads));
+  add_ties(kernel, launch, conditions);
+}
+
 std::optional<Fix> smaller_block(const Fix& amended, const std::vector<Row>& kernels) {
   int threads = max_block_threads;
   for (const Row& row : kernels) threads = std::min(threads, row.largest_block().value_or(0));

@@ -16,6 +16,9 @@ bool none_fails(const std::vector<Row>& kernels, const Launch& launch);
 
 // `amended` with blocks of `threads`, and all that the user has to check for that.
 Fix with_block(Fix amended, const std::vector<Row>& kernels, int threads);
+// What the user has to check where a launch is made to work by raising the kernel's own launch bounds.
+void add_raised_bounds(const Function& kernel, const Launch& launch, std::vector<std::string>& conditions);
+
 // The largest block that works for all of the kernels, if there is one below that of `amended`.
 std::optional<Fix> smaller_block(const Fix& amended, const std::vector<Row>& kernels);
 // For a launch that has too much dynamic shared memory, supposing that this grows with the block.

@@ -66,9 +66,7 @@ class FixSearch {
       change_build();
     // What may not suit the kernel comes after all that surely does, unless that spills heavily.
     std::ranges::stable_sort(repair_.fixes, {}, [](const Fix& fix) {
-      return std::tuple(fix.spills_heavily(),
-                        fix.block.has_value() || (fix.recipe.edits.empty() && !fix.conditions.empty()),
-                        fix.cost);
+      return std::tuple(fix.spills_heavily(), !fix.conditions.empty(), fix.cost);
     });
     return std::move(repair_);
   }
@@ -174,6 +172,7 @@ class FixSearch {
       if (verdict.outcome == Outcome::fails)
         return formatted("it still fails on {}: {}", verdict.limits.front().name,
                          verdict.limits.front().lines.front());
+      add_raised_bounds(*row.function, *fix.launch, fix.conditions);
       if (verdict.outcome == Outcome::ok) continue;
       if (twin.finality != Finality::final) return "it cannot be confirmed: " + verdict.headline;
       add_once(fix.conditions, formatted("The launch is not certain: {}.", verdict.headline));

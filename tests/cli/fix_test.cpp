@@ -93,12 +93,14 @@ TEST_F(Fixes, BoundsThatRefuseTheBlockAreRaisedInAFileWithCrlf) {
   write_kernel("__global__ void __launch_bounds__(128) k");
   const std::string call = "fix k.cu --gpu sm_86 -k k --block 16,16";
   const JsonValue fixes = answer(call)["fixes"];
-  EXPECT_EQ(fixes[0]["summary"].text(), "__launch_bounds__(256) on k");
-  EXPECT_EQ(fixes[0]["verified"].text(), "true");
-  EXPECT_EQ(fixes[1]["block"].number(), 128);
-  expect_as_promised(fixes[0], {"k.cu"}, false);
+  // The source may size its arrays by its bounds, so the block that it declares comes first.
+  EXPECT_EQ(fixes[0]["block"].number(), 128);
+  EXPECT_EQ(fixes[1]["summary"].text(), "__launch_bounds__(256) on k");
+  EXPECT_EQ(fixes[1]["verified"].text(), "false");
+  EXPECT_THAT(texts(fixes[1]["conditions"]), Contains(HasSubstr("declared for blocks of at most 128")));
+  expect_as_promised(fixes[1], {"k.cu"}, false);
   const std::string before = read_file("k.cu");
-  EXPECT_THAT(kernfit(call + " -o k.patch").out, HasSubstr("2. blocks of 128 threads (conditional)"));
+  EXPECT_THAT(kernfit(call + " -o k.patch").out, HasSubstr("2. __launch_bounds__(256) on k (conditional)"));
   tool("patch -p1 -i k.patch");
   EXPECT_EQ(read_file("k.cu"), replaced(before, "128", "256"));
 }
