@@ -6,7 +6,7 @@
 #include "load/fatbins.h"
 #include "read/declarations.h"
 #include "read/log.h"
-#include "support/parallel.h"
+#include "support/progress.h"
 
 namespace kernfit {
 namespace {
@@ -56,20 +56,12 @@ std::vector<CompiledUnit> compile_units(Toolkit& toolkit, const std::vector<Unit
   std::map<fs::path, int> builds;
   for (const Unit& unit : units) ++builds[unit.path()];
   std::vector<CompiledUnit> compiled(units.size());
-  std::mutex mutex;
-  size_t done = 0;
-  const auto report = [&](size_t more) {
-    const std::scoped_lock lock(mutex);
-    if (sources.progress && !units.empty()) sources.progress(done += more, units.size());
-  };
-  report(0);
-  parallel_for(units.size(), [&](size_t i) {
+  parallel_for_with_progress(units.size(), sources.progress, [&](size_t i) {
     const Unit& unit = units[i];
     std::string label = display_path(unit.path());
     if (builds.at(unit.path()) > 1 && !unit.target.empty()) append(label, " ({})", unit.target);
     compiled[i] = compile_unit(toolkit, unit, label, {}, options);
     if (sources.keywords != nullptr) read_declarations(compiled[i].prototypes, *sources.keywords);
-    report(1);
   });
   return compiled;
 }

@@ -8,7 +8,7 @@
 #include "search/flag_edits.h"
 #include "search/source_edits.h"
 #include "search/symbols.h"
-#include "support/parallel.h"
+#include "support/progress.h"
 #include "support/text.h"
 #include "toolkit/includes.h"
 
@@ -165,25 +165,17 @@ void Workbench::recognise(Variant& variant) {
 std::vector<const Variant*> Workbench::build(const std::vector<Edits>& batch) {
   const size_t first = variants_.size();
   for (const Edits& edits : batch) variants_.emplace_back().edits = edits;
-  std::mutex mutex;
-  size_t done = 0;
-  const auto report = [&](size_t more) {
-    const std::scoped_lock lock(mutex);
-    if (options_.progress && !batch.empty()) options_.progress(done += more, batch.size());
-  };
-  report(0);
   runner_.limit = options_.time_limit;
-  parallel_for(batch.size(), [&](size_t i) {
+  parallel_for_with_progress(batch.size(), options_.progress, [&](size_t i) {
     Variant& variant = variants_[first + i];
     try {
       plan(variant);
     } catch (const Error& error) {
       variant.state = VariantState::refused;
       variant.problem = error.what();
-      return report(1);
+      return;
     }
     compile_and_link(variant);
-    report(1);
   });
   runner_.limit = {};
   std::vector<const Variant*> built;
