@@ -30,22 +30,6 @@ std::optional<Finding> describe_unjudged(const Program& program) {
       .next_step = "Check the linked program. For PTX, give --gpu, with ptxas on PATH."};
 }
 
-// A rule may name a GPU that the input has no code of its own for, but that runs an earlier one's.
-void add_rows_for_rules(const Program& program, const Scope& scope, const Rules& rules,
-                        std::vector<Row>& rows) {
-  std::set<std::pair<size_t, const Capability*>> judged;
-  for (const KernelRule& rule : rules.kernels) {
-    if (rule.gpus.empty()) continue;
-    for (const Row& row : rows)
-      judged.emplace(row.function->name.hash(), row.gpu != nullptr ? row.gpu->limits : nullptr);
-    for (const Row& row : select(program, {rule.gpus, rule.patterns}).rows) {
-      const Name name = row.function->name;
-      if (!judged.contains({name.hash(), row.gpu->limits}) && matches_any(scope.kernels, name))
-        rows.push_back(row);
-    }
-  }
-}
-
 Launch amended(Launch launch, const GivenLaunch& given) {
   if (given.has_block) launch.block = given.launch.block;
   if (given.launch.grid) launch.grid = given.launch.grid;
@@ -125,8 +109,7 @@ Finding describe_unlaunched(const std::map<std::string_view, Name>& kernels, con
 
 Check check_program(const Program& program, const Scope& scope, const GivenLaunch& given,
                     const Rules& rules) {
-  Selection selection = select(program, scope);
-  if (scope.gpus.empty()) add_rows_for_rules(program, scope, rules, selection.rows);
+  Selection selection = select(program, scope, rules);
   std::erase_if(selection.rows, [](const Row& row) { return !row.function->is_kernel(); });
   sort_rows(selection.rows, SortKey::name);
   std::vector<std::vector<Verdict>> verdicts(selection.rows.size());

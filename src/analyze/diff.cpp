@@ -154,7 +154,7 @@ std::optional<bool> identical_code(const Function& first, const Function& second
 
 Diff diff_builds(const Program& before, const Program& after, const Scope& scope, const Rules& rules) {
   std::array<Selection, 2> sides;
-  parallel_for(2, [&](size_t i) { sides[i] = select(i == 0 ? before : after, scope); });
+  parallel_for(2, [&](size_t i) { sides[i] = select(i == 0 ? before : after, scope, rules); });
   const std::vector<RowPair> pairs = pair_kernels(sides[0].rows, sides[1].rows);
   std::vector<Slot> kernels(pairs.size());
   parallel_for_small(pairs.size(), [&](size_t i) {

@@ -1,10 +1,10 @@
 #include "analyze/policy.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
 #include "analyze/call_graph.h"
-#include "analyze/selection.h"
 #include "analyze/signatures.h"
 #include "support/error.h"
 
@@ -73,6 +73,24 @@ Figure unbounded_figure(const Function& kernel) {
 }
 
 }  // namespace
+
+Selection select(const Program& program, const Scope& scope, const Rules& rules) {
+  Selection selection = select(program, scope);
+  if (!scope.gpus.empty()) return selection;
+  std::vector<Row>& rows = selection.rows;
+  std::set<std::pair<size_t, const Capability*>> judged;
+  for (const KernelRule& rule : rules.kernels) {
+    if (rule.gpus.empty()) continue;
+    for (const Row& row : rows)
+      judged.emplace(row.function->name.hash(), row.gpu != nullptr ? row.gpu->limits : nullptr);
+    for (const Row& row : select(program, {rule.gpus, rule.patterns}).rows) {
+      const Name name = row.function->name;
+      if (!judged.contains({name.hash(), row.gpu->limits}) && matches_any(scope.kernels, name))
+        rows.push_back(row);
+    }
+  }
+  return selection;
+}
 
 Policy policy_for(const Rules& rules, const Function& kernel, const Gpu* gpu) {
   Policy policy{.budget = rules.defaults.budget, .allowance = rules.defaults.allowance};

@@ -1,6 +1,7 @@
 // Applies a project's rules to its kernels.
 #pragma once
 
+#include "analyze/selection.h"
 #include "model/rules.h"
 #include "model/verdict.h"
 
@@ -28,5 +29,8 @@ void follow_signatures(RecordedLaunches& recorded, const Program& program);
 
 // Counts the recorded launches of kernels that the program lacks. Nothing if there are none.
 std::optional<Finding> describe_absent_launches(const Rules& rules, const Program& program);
+
+// With rows for the GPUs that rules name, where these run the code of an earlier architecture.
+Selection select(const Program& program, const Scope& scope, const Rules& rules);
 
 }  // namespace kernfit

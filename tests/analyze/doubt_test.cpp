@@ -89,6 +89,15 @@ TEST_F(Doubts, ARuleHoldsOnAGpuThatRunsEarlierCode) {
   EXPECT_EQ(verdict("k.cubin --gpu a100"), 0);
 }
 
+TEST_F(Doubts, DiffAlsoHoldsARuleOnSuchAGpu) {
+  build("old", "__global__ void k(int* p) { *p = 1; }", "-cubin -arch=sm_80");
+  build("new", "__global__ void k(int* p) { __shared__ volatile int s[512]; s[*p] = 1; }",
+        "-cubin -arch=sm_80");
+  put("kernfit.toml", "[[kernel]]\nname = 'k'\ngpus = 'rtx3080'\nblock = 32\nshared = '98K'\nopt_in = true");
+  EXPECT_THAT(kernfit("diff old.cubin new.cubin").out,
+              testing::AllOf(HasSubstr("k on RTX 3080"), HasSubstr("now fails")));
+}
+
 TEST_F(Doubts, ANewParameterDoesNotHideARegression) {
   build("old", "__global__ void step(float* p) { *p = 1; }");
   build("new", R"(__global__ void __launch_bounds__(128) step(float* p, int at) {
