@@ -3,7 +3,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Where NVIDIA's libraries are, for `make bench` and `make agreement`.
 CUDA_LIBS ?= /usr/local/cuda/lib64
 
-.PHONY: all demo test gpu-test fuzz lint format bench agreement packages clean
+.PHONY: all demo test gpu-test fuzz threads lint format bench agreement packages clean
 
 all: build/build.ninja
 	cmake --build build --target kernfit
@@ -43,12 +43,20 @@ fuzz: build/tests-ready
 	cmake --build build-fuzz --target kernfit_fuzz
 	fuzz/run.py $(FUZZ)
 
+# The tests that run nothing but kernfit's own threads and CUDA's tools, under ThreadSanitizer.
+threads: build/tests-ready
+	scripts/install_packages.sh sanitizers
+	cmake --preset threads
+	cmake --build build-threads
+	ctest --test-dir build-threads --output-on-failure -j $$(nproc) -E '^(scripted|Mishaps|Run|Tune|Gpu)'
+
 lint: build/tests-ready
 	scripts/install_packages.sh lint
 	scripts/lint.sh
 
 format:
 	git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format-19 -i
+	.tools/venv/bin/ruff format --quiet --no-cache
 
 bench: all
 	scripts/install_packages.sh bench
@@ -58,6 +66,7 @@ bench: all
 	bench/explain.py
 	bench/variants.py
 	bench/diff.py
+	bench/scale.py
 	bench/page.py $(CUDA_LIBS)
 
 packages: all

@@ -76,7 +76,9 @@ def long_names(path: Path, length: int) -> None:
 def build_log(path: Path, megabytes: int) -> None:
     with path.open("w") as log:
         for number in range(megabytes * 1_000_000 // (len(kernel_lines(0)) + 15 * len(NOISE))):
-            log.write(kernel_lines(number).replace("12sweep_kernel", "9k000000_0", 2 * (number == 0)) + NOISE * 15)
+            log.write(
+                kernel_lines(number).replace("12sweep_kernel", "9k000000_0", 2 * (number == 0)) + NOISE * 15
+            )
 
 
 def compressed_log(path: Path, megabytes: int) -> None:
@@ -137,7 +139,10 @@ def run_in(folder: Path) -> None:
             make(small, size // GROWTH)
             make(large, size)
         for name, arguments in commands(large).items():
-            (time_before, memory_before), (seconds, memory) = measure(commands(small)[name]), measure(arguments)
+            (time_before, memory_before), (seconds, memory) = (
+                measure(commands(small)[name]),
+                measure(arguments),
+            )
             print(
                 f"| {size:,} {unit} | {name} | {seconds:.2f} | {seconds / time_before:.1f}x "
                 f"| {memory:.0f} | {memory / memory_before:.1f}x |",

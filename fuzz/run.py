@@ -16,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build-fuzz"
 SEEDS = BUILD / "seeds"
+LIMITS = ["-timeout=60", "-rss_limit_mb=3072", "-malloc_limit_mb=1024"]
 TABLE = "-DHELPER=__noinline__ @examples/local_table.cu"
 CAUSES = "@tests/cases/explain/causes.cu"
 COMMAND = "nvcc -dc -gencode arch=compute_86,code=[sm_86,lto_86] -Xptxas -v,-O2 -I'a b' -x cu input -o k.o"
@@ -98,8 +99,7 @@ def fuzz(parser: str, runs: int, seconds: int | None) -> bool:
     length = ["-seed=1", f"-runs={runs}"] if seconds is None else []
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(
-            [BUILD / "kernfit_fuzz", *length, "-timeout=60", "-rss_limit_mb=3072", "-malloc_limit_mb=1024"]
-            + ["corpus", SEEDS / parser],
+            [BUILD / "kernfit_fuzz", *length, *LIMITS, "corpus", SEEDS / parser],
             cwd=folder,
             stdin=subprocess.DEVNULL,
             stderr=log,

@@ -199,7 +199,7 @@ Name Name::portable() const {
   const bool is_static = symbol.size() != mangled().size();
   for (const std::string_view marker : {"_GLOBAL__N_", "_INTERNAL_"}) {
     const std::string identifier = formatted("{}{}{}", marker, marker == "_INTERNAL_" ? "" : "_", id);
-    symbol = with_identifier_replaced(symbol, marker, std::to_string(identifier.size()) + identifier);
+    symbol = with_identifier_replaced(symbol, marker, formatted("{}{}", identifier.size(), identifier));
   }
   return Name(is_static ? formatted("__nv_static_{}__{}_{}", id.size() + 1, id, symbol) : symbol);
 }
