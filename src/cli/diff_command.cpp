@@ -10,6 +10,7 @@
 #include "render/diff_view.h"
 #include "render/sarif.h"
 #include "support/parallel.h"
+#include "toolkit/project.h"
 
 namespace kernfit {
 namespace {
@@ -20,7 +21,9 @@ using Sides = std::array<Arguments, 2>;
 Sides sides_of(const Arguments& arguments) {
   require_inputs(arguments);
   const bool has_project = !arguments.sources.project.empty();
-  if (arguments.inputs.size() != (has_project ? 1 : 2)) {
+  const auto& inputs = arguments.inputs;
+  if (has_project ? inputs.empty() || !std::all_of(inputs.begin() + 1, inputs.end(), is_source_file)
+                  : inputs.size() != 2) {
     fail(
         "diff takes the old input and then the new, or the old and -p. A folder or an archive holds a build "
         "of several files");
@@ -33,7 +36,7 @@ Sides sides_of(const Arguments& arguments) {
   sides[1].inputs.erase(sides[1].inputs.begin());
   // Flags are for the side that is compiled.
   const auto is_compiled = [](const Arguments& side) {
-    return side.inputs.empty() || side.inputs.front().ends_with(".cu") ||
+    return !side.sources.project.empty() || side.inputs.front().ends_with(".cu") ||
            side.inputs.front().ends_with(".ptx");
   };
   if (is_compiled(sides[0]) != is_compiled(sides[1])) sides[is_compiled(sides[0]) ? 1 : 0].sources = {};

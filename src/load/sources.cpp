@@ -31,10 +31,16 @@ NvccCommand command_for(const Words& files, const std::string& flags) {
   return parse_nvcc_command(words, fs::current_path());
 }
 
-Project project_of(const SourceOptions& sources) {
+// Takes the project's own files out of `inputs`.
+Project project_of(const SourceOptions& sources, Words& inputs) {
   if (sources.project.empty()) return {};
   Project project = read_project(sources.project);
   keep_targets(project, sources.targets);
+  keep_files(project, inputs);
+  if (const auto stray = std::ranges::find_if(inputs, is_source_file); stray != inputs.end()) {
+    fail("{}: no nvcc command of {} compiles it. For a header, name a file that includes it", *stray,
+         sources.targets.empty() ? sources.project : listed(sources.targets));
+  }
   if (sources.nvcc_flags.empty()) return project;
   const Unit extra = command_for({}, sources.nvcc_flags).settings;
   for (Unit& unit : project.units) {
@@ -67,10 +73,8 @@ NvccCommand take_named_sources(Words& inputs, const std::string& flags) {
   return named;
 }
 
-SourceBuild build_of(const NvccCommand& named, const SourceOptions& sources, const LoadOptions& options) {
-  Project project = project_of(sources);
-  if (!project.units.empty() && !named.sources.empty())
-    fail("give either -p or .cu files. --target and --kernel narrow a project down");
+SourceBuild build_of(Project project, const NvccCommand& named, const SourceOptions& sources,
+                     const LoadOptions& options) {
   SourceBuild build{.units = named.sources.empty() ? std::move(project.units) : named.units(),
                     .one_link = sources.project.empty() || !sources.targets.empty(),
                     .errors = std::move(project.errors)};
@@ -86,6 +90,7 @@ SourceBuild build_of(const NvccCommand& named, const SourceOptions& sources, con
 }  // namespace
 
 SourceBuild source_build(Words inputs, const SourceOptions& sources, const LoadOptions& options) {
+  Project project = project_of(sources, inputs);
   const NvccCommand named = take_named_sources(inputs, sources.nvcc_flags);
   if (!inputs.empty()) {
     fail(
@@ -93,7 +98,7 @@ SourceBuild source_build(Words inputs, const SourceOptions& sources, const LoadO
         "-p",
         inputs.front());
   }
-  return build_of(named, sources, options);
+  return build_of(std::move(project), named, sources, options);
 }
 
 Program load_with_sources(const std::vector<std::string>& inputs, const SourceOptions& sources,
@@ -101,6 +106,7 @@ Program load_with_sources(const std::vector<std::string>& inputs, const SourceOp
   Words ptx_files;
   Words others;
   for (const std::string& input : inputs) (holds_ptx(input) ? ptx_files : others).push_back(input);
+  Project project = project_of(sources, others);
   const NvccCommand named = take_named_sources(others, sources.nvcc_flags);
   const bool has_sources = !named.sources.empty() || !ptx_files.empty() || !sources.project.empty();
   if (!has_sources && (!sources.nvcc_flags.empty() || sources.add_arch))
@@ -108,7 +114,7 @@ Program load_with_sources(const std::vector<std::string>& inputs, const SourceOp
   Program program = load_inputs(others, options);
   if (!has_sources) return program;
 
-  const SourceBuild build = build_of(named, sources, options);
+  const SourceBuild build = build_of(std::move(project), named, sources, options);
   std::ranges::copy(build.errors, std::back_inserter(program.errors));
   Toolkit toolkit;
   std::vector<CompiledUnit> compiled = compile_units(toolkit, build.units, sources, options);

@@ -8,6 +8,7 @@
 #include "support/encoding.h"
 #include "support/llvm_error.h"
 #include "support/text.h"
+#include "toolkit/kokkos.h"
 #include "toolkit/shell_words.h"
 
 namespace kernfit {
@@ -18,7 +19,8 @@ Words from_nvcc_on(const Words& words) {
   const auto nvcc = std::ranges::find_if(words, [](const std::string& word) {
     return word.starts_with('-') || fs::path(word).filename() == "nvcc";
   });
-  return nvcc == words.end() || nvcc->starts_with('-') ? Words() : Words(nvcc, words.end());
+  return nvcc == words.end() || nvcc->starts_with('-') ? nvcc_command_of_kokkos(words)
+                                                       : Words(nvcc, words.end());
 }
 
 void add_unit(Project& project, Unit unit) {
@@ -186,11 +188,39 @@ void keep_targets(Project& project, const Words& targets) {
   const Words known(names.begin(), names.end());
   for (const std::string& target : targets) {
     if (names.contains(target)) continue;
-    fail("--target: no CUDA file belongs to '{}'. {}", target,
-         known.empty() ? "This build names no targets" : "The targets are " + listed(known, 10));
+    fail("--target: no CUDA file belongs to '{}'. {}{}", target,
+         known.empty() ? "This build names no targets." : formatted("The targets are {}.", listed(known, 10)),
+         known.size() > 10 ? suggestion(target, known) : "");
   }
   std::erase_if(project.units,
                 [&](const Unit& unit) { return std::ranges::count(targets, unit.target) == 0; });
+}
+
+bool is_source_file(const std::string& input) {
+  return !input.starts_with('-') && !input.starts_with('@') &&
+         !parse_nvcc_command({"nvcc", "-x", "cu", input}, {}).sources.empty();
+}
+
+void keep_files(Project& project, Words& inputs) {
+  const auto real = [](const fs::path& path) {
+    std::error_code error;
+    return fs::weakly_canonical(fs::absolute(path), error);
+  };
+  if (inputs.empty()) return;
+  std::map<fs::path, bool> is_named;
+  for (const Unit& unit : project.units) is_named[real(unit.path())] = false;
+  const auto take = [&](const std::string& input) {
+    const auto found = is_named.find(real(input));
+    if (found != is_named.end()) found->second = true;
+    return found != is_named.end();
+  };
+  if (std::erase_if(inputs, take) == 0) return;
+  const auto named = [&](const Unit& unit) { return is_named.at(real(unit.path())); };
+  const bool links =
+      std::ranges::any_of(project.units, [&](const Unit& unit) { return unit.relocatable && named(unit); });
+  std::erase_if(project.units,
+                [&](const Unit& unit) { return !named(unit) && !(links && unit.relocatable); });
+  if (!links) project.errors.clear();  // They are about other files.
 }
 
 }  // namespace kernfit

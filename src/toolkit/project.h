@@ -13,5 +13,10 @@ struct Project {
 Project read_project(const fs::path& path);
 // Drops the units of all other targets. Throws on a name that the project lacks.
 void keep_targets(Project& project, const Words& targets);
+// By its ending: CUDA, C++ or a header.
+bool is_source_file(const std::string& input);
+// If some of `inputs` are files of the project, takes them out of `inputs` and drops the other units. Those
+// built with -rdc stay beside a file that is, as any of them can decide its figures.
+void keep_files(Project& project, Words& inputs);
 
 }  // namespace kernfit

@@ -112,6 +112,47 @@ TEST_F(Projects, ALogIsReadAndNeverRun) {
   EXPECT_EQ(kernel("-p wide.log", "render_called").at("registers"), "172");
 }
 
+TEST_F(Projects, NamedFilesAreCompiledAloneWithTheirOwnFlags) {
+  put("tree/sized.cu",
+      "__global__ void sized(int* out) { __shared__ int t[SIZE]; t[*out] = 1; *out = t[2]; }");
+  put("tree/broken.cu", "#error not wanted");
+  put("tree/build.log",
+      "nvcc -arch=sm_86 -DSIZE=8 -c sized.cu\nnvcc -c broken.cu\n"
+      "nvcc -arch=sm_86 -dc render.cu\nnvcc -arch=sm_86 -dc shade.cu\n");
+  const Rows rows = kernels("-p tree/build.log tree/../tree/sized.cu");
+  ASSERT_EQ(rows.size(), 1U);
+  EXPECT_EQ(rows[0].at("static_shared"), "32");
+  EXPECT_EQ(kernfit("-p tree/build.log tree/sized.cu -o old.json").exit_code, 0);
+  EXPECT_EQ(kernfit("diff old.json -p tree/build.log tree/sized.cu").exit_code, 0);
+  EXPECT_EQ(kernfit("whatif -p tree/build.log tree/sized.cu --launch-bounds sized=64").exit_code, 0);
+  // Its callee is in a file that is not named.
+  EXPECT_EQ(kernfit("check -p tree/build.log tree/render.cu -k render_called --block 1024").exit_code, 1);
+  EXPECT_THAT(kernfit("-p tree/build.log tree/shade.cuh").err,
+              HasSubstr("no nvcc command of tree/build.log compiles it"));
+}
+
+TEST_F(Projects, KokkosCommandsStandForNvcc) {
+  put("tree/loop.cpp",
+      "__global__ void loop(int* out) { __shared__ int t[SIZE]; t[*out] = 1; *out = t[2]; }");
+  const std::string flags =
+      " -DKOKKOS_DEPENDENCE -DSIZE=8 -O2 -O3 -std=gnu++17 -Wall -pedantic -Werror -fPIC -arch=sm_86 -c "
+      "loop.cpp";
+  const auto put_command = [](const std::string& command) {
+    put("tree/compile_commands.json", formatted(R"([{{"file": "loop.cpp", "command": "{}"}}])", command));
+  };
+  for (const char* start :
+       {"/kokkos/bin/nvcc_wrapper", "ccache g++", "kokkos_launch_compiler nvcc_wrapper g++ g++"}) {
+    put_command(start + flags);
+    const CsvRow row = kernel("-p tree", "loop");
+    EXPECT_EQ(row.at("static_shared") + ' ' + row.at("arch"), "32 sm_86") << start;
+  }
+  for (const char* host_only : {"g++ -DKOKKOS_DEPENDENCE -c loop.cpp", "nvcc_wrapper --host-only -c loop.cpp",
+                                "kokkos_launch_compiler nvcc_wrapper g++ g++ -c loop.cpp"}) {
+    put_command(host_only);
+    EXPECT_THAT(kernfit("-p tree").err, HasSubstr("no command in it compiles CUDA")) << host_only;
+  }
+}
+
 TEST_F(Projects, WhatCannotBeReadSaysWhy) {
   EXPECT_THAT(kernfit("-p tree").err, HasSubstr("CMAKE_EXPORT_COMPILE_COMMANDS"));
   const CsvRow cases{
