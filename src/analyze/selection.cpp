@@ -17,6 +17,12 @@ namespace {
 
 bool may_be_kernel(const Function& function) { return function.kind != FunctionKind::device; }
 
+// A device link with cudadevrt brings in dozens of kernels, which no user launches or can change.
+bool is_of_device_runtime(const Function& function) {
+  return function.is_kernel() && function.name.mangled().starts_with("__nv_static_") &&
+         function.name.unit() == "cuda_device_runtime_cu";
+}
+
 std::vector<const Function*> named_functions(const Program& program, const Patterns& patterns) {
   std::unordered_map<Name, bool> matches;
   std::vector<const Function*> named;
@@ -36,6 +42,11 @@ std::vector<const Function*> named_functions(const Program& program, const Patte
         functions.push_back(&function);
     }
   }
+  const auto is_own_kernel = [](const Function* function) {
+    return function->is_kernel() && !is_of_device_runtime(*function);
+  };
+  if (patterns.empty() && std::ranges::any_of(functions, is_own_kernel))
+    std::erase_if(functions, [](const Function* function) { return is_of_device_runtime(*function); });
   return functions;
 }
 

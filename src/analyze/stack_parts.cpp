@@ -62,6 +62,7 @@ void give_cause(StackPart& part, const Slot& slot, const SlotCause& cause, const
       part.remedy = cause.callee.empty()
                         ? "call the function by name so that it can be inlined, or pass and return values"
                         : "inline the callee, or pass and return values";
+      if (cause.callee.is_builtin()) part.remedy.clear();  // The toolkit's code cannot be changed.
       break;
     case SlotUse::address_stored:
       part.reason = "its address is stored in memory";

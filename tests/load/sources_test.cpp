@@ -35,6 +35,13 @@ TEST_F(Sources, AreLinkedWithEveryKernelKept) {
   EXPECT_EQ(called.at("final"), "true");
 }
 
+TEST_F(Sources, TheDeviceRuntimesKernelsShowOnlyByName) {
+  put("nested.cu", "__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }");
+  const std::string input = "nested.cu --nvcc-flags=-rdc=true --gpu sm_86";
+  EXPECT_EQ(kernels(input).size(), 2U);
+  EXPECT_FALSE(kernels(input + " -k memset_3d_device").empty());
+}
+
 TEST_F(Sources, AreLinkedWithObjects) {
   tool("nvcc -dc -arch=sm_86 @examples/linked_callee/shade.cu");
   const std::string inputs = "@examples/linked_callee/render.cu shade.o --nvcc-flags=-dc --gpu sm_86";
