@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "render/report_view.h"
+#include "support/distinct_names.h"
 #include "support/format.h"
 
 namespace kernfit {
@@ -32,11 +33,13 @@ Table verdict_table(std::span<const Verdict> verdicts) {
                           {"max block"},
                           {"why", Column::name},
                           {"input", Column::name}}};
+  const auto names =
+      distinct_names_of(verdicts, [](const Verdict& verdict) { return verdict.row.function->name; });
   for (const Verdict& verdict : verdicts) {
     const std::string why = verdict.outcome == Outcome::fails
                                 ? formatted("{}: {}", verdict.limits.front().name, verdict.headline)
                                 : verdict.headline;
-    table.rows.push_back({{verdict.row.function->name.brief()},
+    table.rows.push_back({{names[table.rows.size()]},
                           {gpu_name(verdict)},
                           {verdict.has_launch ? launch_text(verdict.launch) : ""},
                           {word_for(verdict.outcome), tone_of(verdict.outcome)},

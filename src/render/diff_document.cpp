@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "render/diff_view.h"
+#include "support/distinct_names.h"
 #include "support/format.h"
 
 namespace kernfit {
@@ -101,8 +102,10 @@ Cell spills_change_cell(const KernelDiff& kernel) {
 
 Table change_table(std::span<const KernelDiff> kernels) {
   Table table{.columns = {{"kernel", Column::name}, {"gpu", Column::text}, {"result", Column::text}}};
+  const auto names =
+      distinct_names_of(kernels, [](const KernelDiff& kernel) { return kernel.row().function->name; });
   for (const KernelDiff& kernel : kernels) {
-    table.rows.push_back({{kernel.row().function->name.brief()},
+    table.rows.push_back({{names[table.rows.size()]},
                           {target_name(kernel.row())},
                           {std::string(to_text(kernel.status)), tone_of(kernel)}});
   }
@@ -199,12 +202,12 @@ Document diff_document(const Diff& diff, size_t most_rows) {
   Document document{diff_heading(diff)};
   if (!kernels.empty()) document.emplace_back(change_table(kernels));
   // The other architectures of a kernel tend to repeat its story, and so do doubts.
-  std::unordered_set<std::string> explained;
+  std::unordered_set<std::string_view> explained;
   bool doubt_explained = false;
   for (const KernelDiff& kernel : kernels) {
     const bool tells = kernel.fails || !kernel.causes.empty() || (!kernel.doubt.empty() && !doubt_explained);
     const bool has_room = explained.size() < most_explained || most_rows == SIZE_MAX;
-    if (!tells || !has_room || !explained.insert(kernel.row().function->name.brief()).second) continue;
+    if (!tells || !has_room || !explained.insert(kernel.row().function->name.demangled()).second) continue;
     doubt_explained |= !kernel.doubt.empty();
     add_explanation(document, kernel);
   }

@@ -1,32 +1,15 @@
 #include <algorithm>
 #include <set>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "render/report_view.h"
+#include "support/distinct_names.h"
 #include "support/format.h"
-#include "support/parallel.h"
 #include "support/text.h"
 
 namespace kernfit {
 namespace {
 
 constexpr size_t widest_name = 72;
-
-// Overloads need their parameters to be told apart.
-std::vector<std::string> distinct_names(const std::vector<const Row*>& rows) {
-  // A page lists every row, so its names are demangled on all threads first.
-  parallel_for_small(rows.size(), [&](size_t i) { rows[i]->function->name.qualified(); });
-  std::unordered_map<std::string_view, std::unordered_set<Name>> symbols;
-  for (const Row* row : rows) symbols[row->function->name.qualified()].insert(row->function->name.stable());
-  std::vector<std::string> names;
-  for (const Row* row : rows) {
-    const Name name = row->function->name;
-    names.push_back(symbols[name.qualified()].size() > 1 ? elided(name.demangled(), widest_name)
-                                                         : name.brief(widest_name));
-  }
-  return names;
-}
 
 Table kernel_table(const std::vector<const Row*>& rows) {
   Table table{.columns = {{"kernel", Column::name},
@@ -40,7 +23,7 @@ Table kernel_table(const std::vector<const Row*>& rows) {
                           {"occupancy"},
                           {"limit", Column::text},
                           {"input", Column::name}}};
-  const std::vector<std::string> names = distinct_names(rows);
+  const auto names = distinct_names_of(rows, [](const Row* row) { return row->function->name; }, widest_name);
   for (size_t i = 0; i < rows.size(); ++i) {
     const Row& row = *rows[i];
     const Function& function = *row.function;

@@ -1,10 +1,12 @@
 #include "render/whatif_view.h"
 
+#include <map>
 #include <set>
 
 #include "render/diff_view.h"
 #include "render/recipe_view.h"
 #include "render/report_view.h"
+#include "support/distinct_names.h"
 #include "support/format.h"
 #include "support/text.h"
 
@@ -29,9 +31,10 @@ Heading heading_of(const Trial& trial) {
     return {formatted("{} {}", title_of(trial), failure_of(trial)), Tone::bad};
   if (had_no_effect(trial)) return {title_of(trial) + " had no effect", Tone::warning};
   if (!trial.impact.compares_code) return {title_of(trial) + " lets the link succeed", Tone::good};
-  std::set<std::string> changed;
+  std::map<std::string_view, Name> changed;
   for (const KernelDiff& kernel : trial.impact.kernels) {
-    if (kernel.status != Status::unchanged) changed.emplace(kernel.row().function->name.brief());
+    const Name name = kernel.row().function->name;
+    if (kernel.status != Status::unchanged) changed.emplace(name.demangled(), name);
   }
   if (changed.empty()) {
     return {formatted("{}: identical machine code{}", title_of(trial),
@@ -39,8 +42,9 @@ Heading heading_of(const Trial& trial) {
                           ? ""
                           : " for " + trial.impact.kernels.front().row().function->name.brief())};
   }
-  return {formatted("{} changes {}", title_of(trial),
-                    changed.size() == 1 ? *changed.begin() : counted(std::ssize(changed), "kernel"))};
+  return {formatted(
+      "{} changes {}", title_of(trial),
+      changed.size() == 1 ? changed.begin()->second.brief() : counted(std::ssize(changed), "kernel"))};
 }
 
 std::vector<std::string> first_few(std::vector<std::string> lines, size_t most_rows) {
@@ -77,12 +81,16 @@ void add_kernels(Document& document, const std::vector<KernelDiff>& all, size_t 
   Table table = impact_table("kernel");
   Facts reasons;
   std::set<std::string> explained;  // The other architectures of a kernel tend to repeat its story.
-  for (const KernelDiff& kernel : kernels) {
-    const Name name = kernel.row().function->name;
-    add_impact_row(table, name.brief(), kernel);
+  const auto name_of = [](const KernelDiff& kernel) { return kernel.row().function->name; };
+  const auto names = distinct_names_of(kernels, name_of);
+  const auto labels = distinct_names_of(kernels, name_of, 32);
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    const KernelDiff& kernel = kernels[i];
+    const Name name = name_of(kernel);
+    add_impact_row(table, names[i], kernel);
     const bool has_room = explained.size() < most_explained || most_rows == SIZE_MAX;
     if (has_room && explained.emplace(name.mangled()).second)
-      add_fact(reasons, kernels.size() == 1 ? "why" : name.brief(32), reasons_of(kernel));
+      add_fact(reasons, kernels.size() == 1 ? "why" : labels[i], reasons_of(kernel));
   }
   trim_impact_table(table);
   document.emplace_back(std::move(table));

@@ -124,6 +124,20 @@ void find_name_parts(const Name::Entry& entry) {
   entry.bare = text.substr(last_part, last_part_end - last_part);
 }
 
+// "f<a::b::C<a::D>::E>" -> "f<C<D>::E>". A lambda keeps the function that holds it.
+std::string without_scopes(std::string_view name) {
+  std::string out;
+  for (size_t at = 0; at < name.size(); ++at) {
+    size_t end = at;
+    while (end < name.size() && is_word(name[end])) ++end;
+    const bool is_scope =
+        end > at && end + 2 < name.size() && name.substr(end, 2) == "::" && is_word(name[end + 2]);
+    if (!is_scope) out += name.substr(at, end + 1 - at);
+    at = is_scope ? end + 1 : end;
+  }
+  return out;
+}
+
 const Name::Entry& demangle(const Name::Entry* stored) {
   const Name::Entry& entry = *stored;
   std::call_once(entry.demangled_once, [&] {
@@ -164,6 +178,7 @@ std::string_view Name::bare() const { return empty() ? "" : demangle(entry_).bar
 std::string Name::brief(size_t width) const {
   std::string text = replaced(qualified(), "(anonymous namespace)::", "");
   if (text.size() > width) text = qualified().substr(static_cast<size_t>(bare().data() - qualified().data()));
+  if (text.size() > width) text = without_scopes(replaced(text, "(anonymous namespace)::", ""));
   return elided(text, width);
 }
 
@@ -205,7 +220,8 @@ Name Name::portable() const {
 }
 
 bool Name::is_builtin() const {
-  return mangled().starts_with("__internal_") || mangled().starts_with("__cuda_");
+  return mangled().starts_with("__internal_") || mangled().starts_with("__cuda_") ||
+         mangled().starts_with("__cudaCDP") || mangled().starts_with("cnprt");
 }
 
 std::vector<uint32_t> alphabetical_places(const std::vector<Name>& names) {

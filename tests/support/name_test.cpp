@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "support/distinct_names.h"
 #include "support/pattern.h"
 
 namespace kernfit {
@@ -23,6 +24,23 @@ TEST(Name, HidesWhatTheCompilerAdds) {
   EXPECT_EQ(Name("_Z3midPfi$7").demangled(), "mid(float*, int)");
   EXPECT_EQ(Name("_ZN36_GLOBAL__N__2e6a4a6e_7_anon_cu__Z1fv6hiddenEPi").stable(),
             Name("_ZN37_GLOBAL__N__00000000_8_other_cu__Z1fv6hiddenEPi").stable());
+}
+
+TEST(Name, LosesItsScopesBeforeItsArguments) {
+  EXPECT_EQ(Name("_ZN3lib3runIN3lib6detail4TileILi128ELi64EEEEEvv").brief(24), "run<Tile<128, 64>>");
+}
+
+TEST(Name, ShowsInATableWhatSetsItApart) {
+  const auto instance = [](const std::string& key, char flag) {
+    return Name("_Z4sortI10LongPolicy10LongPolicy" + key + "8LongTypeLb" + flag + "E8Iterator8IteratorEvv");
+  };
+  using Labels = std::vector<std::string>;
+  EXPECT_EQ(
+      distinct_names({instance("d", '0'), instance("d", '1'), instance("i", '0'), instance("d", '0')}, 32),
+      (Labels{"sort<...double...false...>", "sort<...double...true...>", "sort<...int...>",
+              "sort<...double...false...>"}));
+  EXPECT_EQ(distinct_names({Name("_Z4fillPf"), Name("_Z4fillPd"), Name("_Z4copyPd"), Name()}),
+            (Labels{"fill(float*)", "fill(double*)", "copy", ""}));
 }
 
 TEST(Name, MayBeVeryLongOrDeep) {
