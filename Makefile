@@ -3,7 +3,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Where NVIDIA's libraries are, for `make bench` and `make agreement`.
 CUDA_LIBS ?= /usr/local/cuda/lib64
 
-.PHONY: all demo test gpu-test fuzz threads lint format bench agreement packages clean
+.PHONY: all demo test gpu-test gpu-bench fuzz threads lint format bench agreement packages clean
 
 all: build/build.ninja
 	cmake --build build --target kernfit
@@ -35,6 +35,11 @@ test: build/tests-ready
 gpu-test: build/tests-ready
 	cmake --build build
 	build/kernfit_tests --gtest_filter='Gpu*'
+
+# PROGRAMS names a manifest, as bench/tune.py describes.
+gpu-bench: all
+	bench/overhead.py
+	$(if $(PROGRAMS),bench/tune.py $(PROGRAMS))
 
 # FUZZ="--seconds 600 log cubin" fuzzes for longer, or only some parsers.
 fuzz: build/tests-ready

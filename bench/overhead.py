@@ -40,7 +40,9 @@ def main() -> int:
             pairs = [(seconds(alone), seconds(watching)) for _ in range(options.rounds)]
         profile = json.loads(report.read_text())
     overheads = [probed / plain - 1 for plain, probed in pairs]
-    print(f"{profile['count']} launches of {profile['nanoseconds'] / profile['count'] / 1000:.0f} us on average")
+    print(
+        f"{profile['count']} launches of {profile['nanoseconds'] / profile['count'] / 1000:.0f} us on average"
+    )
     print(f"overhead {statistics.median(overheads):.1%} ({min(overheads):.1%} to {max(overheads):.1%})")
     return 0 if statistics.median(overheads) < TARGET else 1
 

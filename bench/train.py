@@ -4,6 +4,8 @@ one more round for each line of input.
     train.py STEPS BATCH
 """
 
+# PyTorch and Triton are installed only where there is a GPU.
+# mypy: disable-error-code="import-not-found"
 import sys
 import time
 

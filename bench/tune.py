@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Compares `kernfit tune` with nvcc's default and with a plain sweep, on programs of your own. It needs a GPU.
+"""Compares `kernfit tune` with nvcc's default and a plain sweep, on programs of your own. It needs a GPU.
 
-The manifest is a JSON list of {"name", "folder", "sources", "flags", "arguments"}. Every figure is the time of
-all kernels in a real run of a program that plain nvcc built, so it does not rest on tune's own timing.
+The manifest is a JSON list of {"name", "folder", "sources", "flags", "arguments"}. Every figure is the time
+of all kernels in a real run of a program that plain nvcc built, so it does not rest on tune's own timing.
 Steps keep their results in --results, and so can be run apart.
 """
 
@@ -64,11 +64,15 @@ class Bench:
         if recipe.patch:
             subprocess.run(["patch", "-sp1", "--binary"], input=recipe.patch.encode(), cwd=folder, check=True)
         for path in filter(Path.is_file, folder.rglob("*") if recipe.bounds else []):
-            path.write_bytes(re.sub(rb"\b__global__\b", b"__global__ " + recipe.bounds.encode(), path.read_bytes()))
+            path.write_bytes(
+                re.sub(rb"\b__global__\b", b"__global__ " + recipe.bounds.encode(), path.read_bytes())
+            )
         sources = self.program["sources"]
         objects = [f"unit{i}.o" for i in range(len(sources))]
         compiles = [
-            subprocess.Popen(["nvcc", "-w", *self.flags(recipe, source), "-c", source, "-o", made], cwd=folder)
+            subprocess.Popen(
+                ["nvcc", "-w", *self.flags(recipe, source), "-c", source, "-o", made], cwd=folder
+            )
             for source, made in zip(sources, objects, strict=True)
         ]
         if any([process.wait() for process in compiles]):
@@ -80,7 +84,15 @@ class Bench:
         with self.lock.open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             began = time.perf_counter()
-            command = [self.options.kernfit, "run", "-o", "run.json", "--", "./app", *self.program["arguments"]]
+            command = [
+                self.options.kernfit,
+                "run",
+                "-o",
+                "run.json",
+                "--",
+                "./app",
+                *self.program["arguments"],
+            ]
             subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL)
             return {**json.loads((folder / "run.json").read_text()), "wall": time.perf_counter() - began}
 
@@ -115,8 +127,13 @@ class Bench:
         command += ["--launcher", f"flock {self.lock}", "--work-dir", str(self.work)]
         began = time.perf_counter()
         cache = {**os.environ, "XDG_CACHE_HOME": str(self.work / "cache")}
-        subprocess.run([*command, "--", "./app", *self.program["arguments"]], cwd=self.default, env=cache, check=True)
-        self.results["tuned " + mode] = {**json.loads(report.read_text()), "wall": time.perf_counter() - began}
+        subprocess.run(
+            [*command, "--", "./app", *self.program["arguments"]], cwd=self.default, env=cache, check=True
+        )
+        self.results["tuned " + mode] = {
+            **json.loads(report.read_text()),
+            "wall": time.perf_counter() - began,
+        }
         result = self.results["tuned " + mode]["result"]
         self.results[mode] = vars(Recipe(mode, result["flags"], result["patch"]) if result else Recipe())
 
@@ -128,19 +145,29 @@ class Bench:
         rebuilding = 60 / (time.perf_counter() - began)
         self.tune("default")
         tuned = self.results["tuned default"]
-        self.results["rates"] = [rebuilding, 60 * sum(len(k["variants"]) for k in tuned["kernels"]) / tuned["wall"]]
+        self.results["rates"] = [
+            rebuilding,
+            60 * sum(len(k["variants"]) for k in tuned["kernels"]) / tuned["wall"],
+        ]
 
     def rerun(self) -> None:
         recipes = {key: Recipe(**self.results[key]) for key in ("sweep", *MODES) if key in self.results}
         changed = {key: recipe for key, recipe in recipes.items() if recipe != Recipe()}
         with ThreadPoolExecutor() as pool:
-            folders = {"nvcc": self.default, **dict(zip(changed, pool.map(self.build, changed.values()), strict=True))}
+            folders = {
+                "nvcc": self.default,
+                **dict(zip(changed, pool.map(self.build, changed.values()), strict=True)),
+            }
         times: dict[str, list[float]] = {key: [] for key in folders}
         for _ in range(self.options.rounds):
             for key, folder in folders.items():
-                times[key].append(self.time(folder or sys.exit(f"{self.program['name']}: {key} does not build")))
+                times[key].append(
+                    self.time(folder or sys.exit(f"{self.program['name']}: {key} does not build"))
+                )
         self.results["times"] = times
-        self.results["speedups"] = {key: min(times["nvcc"]) / min(times.get(key, times["nvcc"])) for key in recipes}
+        self.results["speedups"] = {
+            key: min(times["nvcc"]) / min(times.get(key, times["nvcc"])) for key in recipes
+        }
 
     def run(self) -> None:
         for step in self.options.steps:
@@ -155,12 +182,14 @@ def code_of(folder: Path) -> bytes:
 
 
 def summarise(programs: list[Json], folder: Path) -> bool:
-    results = {p["name"]: json.loads(f.read_text()) for p in programs if (f := folder / f"{p['name']}.json").exists()}
+    results = {
+        p["name"]: json.loads(f.read_text()) for p in programs if (f := folder / f"{p['name']}.json").exists()
+    }
     rows = {name: each["speedups"] for name, each in results.items() if len(each.get("speedups", ())) == 3}
     if not rows:
         return True
     means = {key: statistics.geometric_mean(row[key] for row in rows.values()) for key in ("sweep", *MODES)}
-    print("| Program | Sweep | tune | With tolerance and --max-block | Variants a minute, rebuilding | With tune |")
+    print("| Program | Sweep | tune | With its options | Variants a minute, rebuilding | With tune |")
     for name, row in [*rows.items(), ("Geometric mean", means)]:
         rates = [f"{rate:.0f}" for rate in results.get(name, {}).get("rates", [])]
         print("| " + " | ".join([name, *(f"{row[key]:.2f}x" for key in means), *rates]) + " |")
@@ -176,12 +205,16 @@ def main() -> int:
                         choices=["sweep", "rate", *MODES, "rerun"])  # fmt: skip
     parser.add_argument("--time", default="300", help="seconds for each search")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--together", type=int, default=1, help="programs at once; they take turns on the GPU")
+    parser.add_argument(
+        "--together", type=int, default=1, help="programs at once; they take turns on the GPU"
+    )
     options = parser.parse_args()
     programs = json.loads(options.manifest.read_text())
     options.results.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(options.together) as pool:
-        runs = [pool.submit(lambda p: Bench(p, options, Path(work)).run(), p) for p in programs if options.steps]
+        runs = [
+            pool.submit(lambda p: Bench(p, options, Path(work)).run(), p) for p in programs if options.steps
+        ]
         failures = [error for run in runs if (error := run.exception())]
     for failure in failures:
         print(repr(failure), file=sys.stderr)

@@ -12,6 +12,8 @@
 #include "load/cubin_evidence.h"
 #include "load/fatbins.h"
 #include "load/triton.h"
+#include "probe/cubin_symbols.h"
+#include "probe/protocol.h"
 #include "read/config.h"
 #include "read/declarations.h"
 #include "read/log.h"
@@ -184,6 +186,18 @@ void words(Bytes bytes) {
   read_declarations(bytes, keywords);
 }
 
+// What the probe and the worker read and write.
+void gpu_side(Bytes bytes) {
+  probe::symbols_of(bytes);
+  try {
+    protocol::records_in<protocol::Ran>(bytes);
+    protocol::records_in<protocol::Trial>(bytes);
+    protocol::records_in<protocol::Result>(bytes);
+  } catch (const std::runtime_error& error) {
+    discard(error.what());
+  }
+}
+
 using Parser = void (*)(Bytes);
 
 Parser chosen_parser() {
@@ -192,7 +206,8 @@ Parser chosen_parser() {
       {"host", any_file},      {"archive", any_file},     {"fatbin", fatbin},
       {"cubin", cubin},        {"debug", debug_sections}, {"ptx", ptx},
       {"log", build_log},      {"project", project},      {"words", words},
-      {"saved", saved_report}, {"rules", rules},          {"source", source}};
+      {"saved", saved_report}, {"rules", rules},          {"source", source},
+      {"gpu", gpu_side}};
   return parsers.at(environment("KERNFIT_PARSER"));
 }
 

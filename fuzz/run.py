@@ -63,6 +63,11 @@ TEXTS = {
         'D(, S s) { auto g = [=] __device__ (int x) -> int { return R"(})"[x]; }; /* a */ }\n'
         "#if __has_include(<a.h>)\n"
     ],
+    "gpu": [
+        "ran\tk\t0" + "\t3\t1\t1\t1" * 3 + "\t0" * 13 + "\n",
+        "result\t0\t\t1\t0\t\t1\t0.5\t0\t0\t2\t10\t11\n",
+        "\x7fELF" + "\x01" * 200,
+    ],
     "words": [
         "_ZN2ns5scaleIfLi4EEEvPT_RKNS_3BoxIS1_EE",
         "__nv_static_26__a1b2c3d4_4_k_cu_0123abcd__ZN37_GLOBAL__N__a1b2c3d4_4_k_cu_0123abcd4stepEi$12",

@@ -206,6 +206,7 @@ std::optional<Candidate> Confirmation::run(Tuning& tuning) {
   tuning.offers.clear();
   hold_finals();
   std::vector<Edits> offers;
+  offers.reserve(wider_.size());
   for (const Allowance& wider : wider_) offers.push_back(edits_of(winners(wider)));
 
   context_.progress("confirming", 1, 3, 0);

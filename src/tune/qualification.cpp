@@ -4,6 +4,7 @@
 
 #include "analyze/link.h"
 #include "load/load.h"
+#include "search/impact.h"
 #include "support/error.h"
 
 namespace kernfit {
@@ -59,19 +60,16 @@ std::string why_unsound(const Reading& reading, bool other_code, double toleranc
                           "runs, or uses state that cannot be saved";
 }
 
-void try_reruns(Workload& workload, const Variant& baseline, Meter& reruns) {
+void try_reruns(const std::vector<Subject*>& subjects, const Variant& baseline, Meter& reruns) {
   std::vector<Entry> entries;
-  for (const Subject& subject : workload.subjects) {
-    if (!subject.unsound.empty()) entries.push_back({&subject, &baseline});
-  }
+  entries.reserve(subjects.size());
+  for (const Subject* subject : subjects) entries.push_back({subject, &baseline});
   const std::vector<Reading> readings = reruns.measure(entries, Care::outputs_only);
-  auto reading = readings.begin();
-  for (Subject& subject : workload.subjects) {
-    if (subject.unsound.empty()) continue;
+  for (size_t i = 0; i < subjects.size(); ++i) {
+    Subject& subject = *subjects[i];
     subject.own_difference = 0;
-    subject.by_reruns = reading->fate == VariantFate::timed;
-    if (!subject.by_reruns) append(subject.unsound, "; and with the unchanged sources, {}", reading->why);
-    ++reading;
+    subject.by_reruns = readings[i].fate == VariantFate::timed;
+    if (!subject.by_reruns) append(subject.unsound, "; and with the unchanged sources, {}", readings[i].why);
   }
 }
 
@@ -80,9 +78,16 @@ void try_reruns(Workload& workload, const Variant& baseline, Meter& reruns) {
 std::vector<Finding> qualify(Workload& workload, Workbench& bench, Meter& replays, Meter* reruns,
                              double tolerance, const fs::path& folder) {
   std::vector<Entry> entries;
+  std::vector<Subject*> editable;
   for (Subject& subject : workload.subjects) {
-    if (subject.unsound.empty() && uses_textures(bench, *subject.kernel))
-      subject.unsound = "it uses textures or surfaces, which cannot be saved";
+    try {
+      if (uses_textures(bench, *subject.kernel))
+        subject.unsound = "it uses textures or surfaces, which cannot be saved";
+      editable.push_back(&subject);
+    } catch (const Error& error) {
+      stop_if_interrupted();
+      subject.unsound = first_error(error.what());  // Its definition was not found.
+    }
     if (subject.unsound.empty()) entries.push_back({&subject, &bench.baseline()});
   }
   const std::vector<Reading> readings = replays.measure(entries, Care::outputs_only);
@@ -113,7 +118,8 @@ std::vector<Finding> qualify(Workload& workload, Workbench& bench, Meter& replay
     other_code.next_step = "Gains are against the sources. Rebuild the program, or give its flags.";
     findings.push_back(std::move(other_code));
   }
-  if (reruns != nullptr) try_reruns(workload, bench.baseline(), *reruns);
+  std::erase_if(editable, [](const Subject* subject) { return subject->unsound.empty(); });
+  if (reruns != nullptr) try_reruns(editable, bench.baseline(), *reruns);
   return findings;
 }
 

@@ -204,26 +204,24 @@ bool Search::try_packs(std::vector<Pack> packs, Clock::time_point until) {
 bool Search::run() {
   std::deque<Target>& targets = context_.targets;
   std::vector<Moves> first;
+  first.reserve(targets.size());
   for (Target& target : targets) first.push_back(first_moves(target));
   // Combinations gain more than the last single moves do, so they get their part of the time.
   const bool tried_all = try_packs(pack(first), Clock::now() + (deadline_ - Clock::now()) * 6 / 10);
 
-  std::map<std::pair<const Target*, bool>, double> earlier;
+  std::set<const Candidate*> explored;
   for (int generation = 1; generation < most_generations && Clock::now() < deadline_; ++generation) {
     std::vector<Moves> moves(targets.size());
     for (size_t i = 0; i < targets.size(); ++i) {
-      for (const bool wide : {false, true}) {
-        const Allowance allowance = wide ? context_.widest() : context_.allowed;
-        const double saving = best_saving(targets[i], allowance);
-        const auto [before, is_first] = earlier.try_emplace({&targets[i], wide}, saving);
-        // What the user has not allowed is only a hint, and gets one generation.
-        if (is_first || (!wide && saving > before->second + least_progress * targets[i].share))
-          add_all(moves[i], {}, combinations(targets[i], allowance));
-        before->second = saving;
-      }
+      const std::vector<Candidate*> best = leaders(targets[i], context_.allowed, 1);
+      if (!best.empty() && explored.insert(best.front()).second)
+        moves[i] = combinations(targets[i], context_.allowed);
+      // What the user has not allowed is only a hint, and gets one generation.
+      if (generation == 1) add_all(moves[i], {}, combinations(targets[i], context_.widest()));
     }
     std::vector<Pack> packs = pack(std::move(moves));
-    if (packs.empty() && (tried_all || (packs = pack(first)).empty())) return true;
+    if (packs.empty() && !tried_all) packs = pack(first);
+    if (packs.empty()) return true;
     if (!try_packs(std::move(packs), deadline_)) return false;
   }
   return Clock::now() < deadline_;
