@@ -96,7 +96,9 @@ class LinkSet {
 
   void resolve_calls(Function& function) {
     for (Call& call : function.calls) resolve(*function.module, call);
+    std::unordered_set<Name> seen;  // A cubin lists a prototype once for each call.
     for (const Name prototype : function.indirect_prototypes) {
+      if (!seen.insert(prototype).second) continue;
       const std::vector<Call>& targets = by_prototype_[prototype];
       function.calls.insert(function.calls.end(), targets.begin(), targets.end());
     }
