@@ -70,6 +70,18 @@ std::string with_identifier_replaced(std::string_view symbol, std::string_view m
   return out.append(symbol);
 }
 
+// CUB and Thrust put their version and the build's architectures in a namespace: "17CUB_300001_SM_860".
+std::string without_library_versions(std::string symbol) {
+  for (const std::string_view marker : {"CUB_", "THRUST_"}) {
+    for (size_t at = 2; (at = symbol.find(marker, at)) != std::string::npos; ++at) {
+      const auto length = static_cast<size_t>(to_integer(symbol.substr(at - 2, 2)).value_or(0));
+      if (length > marker.size() && length <= symbol.size() - at && is_digit(symbol[at + marker.size()]))
+        symbol.replace(at - 2, length + 2, formatted("{}{}", marker.size(), marker));
+    }
+  }
+  return symbol;
+}
+
 // Skips the symbol of an operator, whose brackets do not pair.
 size_t after_operator(std::string_view text, size_t at) {
   at += std::string_view("operator").size();
@@ -183,7 +195,10 @@ std::string Name::brief(size_t width) const {
 }
 
 Name Name::stable() const {
-  const std::string_view symbol = without_clone_suffix(without_static_prefix(mangled()));
+  std::string_view symbol = without_clone_suffix(without_static_prefix(mangled()));
+  std::string unversioned;
+  if (contains(symbol, "CUB_") || contains(symbol, "THRUST_"))
+    symbol = unversioned = without_library_versions(std::string(symbol));
   if (!contains(symbol, "_GLOBAL__N_") && !contains(symbol, "_INTERNAL_")) {
     return symbol.size() == mangled().size() ? *this : Name(symbol);
   }

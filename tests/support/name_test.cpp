@@ -26,6 +26,14 @@ TEST(Name, HidesWhatTheCompilerAdds) {
             Name("_ZN37_GLOBAL__N__00000000_8_other_cu__Z1fv6hiddenEPi").stable());
 }
 
+TEST(Name, StaysTheSameAcrossVersionsOfCubAndThrust) {
+  const Name older("_ZN3cub17CUB_200802_SM_8604scanIN6thrust23THRUST_200802_SM_860_NS4plusEEEvv");
+  const Name newer("_ZN3cub21CUB_300001_SM_860_9004scanIN6thrust27THRUST_300001_SM_860_900_NS4plusEEEvv");
+  EXPECT_EQ(older.stable(), newer.stable());
+  EXPECT_EQ(newer.stable().bare(), "scan");
+  EXPECT_NE(Name("_Z12CUB_TEST_onev").stable(), Name("_Z12CUB_TEST_twov").stable());
+}
+
 TEST(Name, LosesItsScopesBeforeItsArguments) {
   EXPECT_EQ(Name("_ZN3lib3runIN3lib6detail4TileILi128ELi64EEEEEvv").brief(24), "run<Tile<128, 64>>");
 }
