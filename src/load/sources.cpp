@@ -87,6 +87,26 @@ SourceBuild build_of(Project project, const NvccCommand& named, const SourceOpti
   return build;
 }
 
+// A GPU that has machine code of its own loads no other. Units that may be linked must all agree.
+void skip_other_architectures(std::vector<Unit>& units, const std::vector<Arch>& gpus) {
+  const auto serves_all = [&](const Unit& unit) {
+    const std::vector<Arch> built = unit.named_archs();
+    return !unit.has_lto() && std::ranges::all_of(gpus, [&](Arch gpu) {
+      return std::ranges::count(built, gpu.sm, &Arch::sm) != 0;
+    });
+  };
+  const auto has_others = [&](const Unit& unit) {
+    return std::ranges::any_of(unit.named_archs(),
+                               [&](Arch arch) { return std::ranges::count(gpus, arch.sm, &Arch::sm) == 0; });
+  };
+  const bool links_agree =
+      std::ranges::all_of(units, [&](const Unit& unit) { return !unit.relocatable || serves_all(unit); });
+  for (Unit& unit : units) {
+    if (!serves_all(unit) || !has_others(unit) || (unit.relocatable && !links_agree)) continue;
+    for (const Arch gpu : gpus) unit.wanted_sms.push_back(gpu.sm);
+  }
+}
+
 }  // namespace
 
 SourceBuild source_build(Words inputs, const SourceOptions& sources, const LoadOptions& options) {
@@ -114,7 +134,8 @@ Program load_with_sources(const std::vector<std::string>& inputs, const SourceOp
   Program program = load_inputs(others, options);
   if (!has_sources) return program;
 
-  const SourceBuild build = build_of(std::move(project), named, sources, options);
+  SourceBuild build = build_of(std::move(project), named, sources, options);
+  if (!has_unlinked_code(program)) skip_other_architectures(build.units, options.gpus);
   std::ranges::copy(build.errors, std::back_inserter(program.errors));
   Toolkit toolkit;
   std::vector<CompiledUnit> compiled = compile_units(toolkit, build.units, sources, options);

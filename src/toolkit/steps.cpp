@@ -105,6 +105,40 @@ std::vector<Step> steps_up_to(Stage last, const char* mode, ProcessRunner& runne
   return steps;
 }
 
+// fatbinary takes each entry as "--image3=kind=elf,sm=90a,file=PATH".
+std::optional<int> image_sm(std::string_view word) {
+  if (!word.starts_with("--image3=") || !contains(word, ",sm=")) return std::nullopt;
+  word.remove_prefix(word.find(",sm=") + 4);
+  const auto arch = Arch::parse(formatted("sm_{}", word.substr(0, word.find(','))));
+  return arch ? std::optional(arch->sm) : std::nullopt;
+}
+
+// Leaves the fatbin only its entries for `sms`, and the steps that lead to those.
+std::vector<Step> only_for(const std::vector<int>& sms, std::vector<Step> steps) {
+  if (sms.empty()) return steps;
+  std::erase_if(steps.back().process.words, [&](const std::string& word) {
+    const std::optional<int> sm = image_sm(word);
+    return sm && std::ranges::count(sms, *sm) == 0;
+  });
+  std::vector<Step> kept{steps.back()};
+  std::string needed = joined(steps.back().process.words, "\n");
+  for (auto step = steps.rbegin() + 1; step != steps.rend(); ++step) {
+    const Words& words = step->process.words;
+    if (std::ranges::count(words, "-o") == 0 || !contains(needed, step->output().string())) continue;
+    needed += '\n' + joined(words, "\n");
+    kept.insert(kept.begin(), *step);
+  }
+  // One run of cicc writes the module's id for the others.
+  const auto writes_id = [](const Step& step) {
+    return std::ranges::count(step.process.words, "--gen_module_id_file") != 0;
+  };
+  const auto cicc = std::ranges::find(kept, Stage::cicc, &Step::stage);
+  if (cicc == kept.end() || std::ranges::none_of(steps, writes_id) || std::ranges::any_of(kept, writes_id))
+    return kept;
+  cicc->process.words.insert(cicc->process.words.begin() + 1, "--gen_module_id_file");
+  return kept;
+}
+
 // For LTO nvlink loads libnvvm from nvvm/lib64. A toolkit made of wheels keeps it in lib.
 void lead_to_libnvvm(Words& words, const ScratchFolder& scratch) {
   for (std::string& word : words) {
@@ -168,7 +202,7 @@ std::string require_tool(const std::string& name, const fs::path& folder) {
 }
 
 std::vector<Step> compile_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch) {
-  return steps_up_to(Stage::fatbinary, "-fatbin", runner, unit, scratch);
+  return only_for(unit.wanted_sms, steps_up_to(Stage::fatbinary, "-fatbin", runner, unit, scratch));
 }
 
 std::vector<Step> object_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch) {

@@ -33,6 +33,7 @@ void add_texts(Words& key, const Unit& unit, const Overlay& overlay) {
 Words unit_key(const char* product, const Unit& unit, const Overlay& overlay) {
   Words key = settings_key(unit);
   key.insert(key.end(), {product, joined(unit.arch_flags, " "), unit.relocatable ? "relocatable" : "whole"});
+  for (const int sm : unit.wanted_sms) key.push_back(formatted("only sm_{}", sm));
   add_texts(key, unit, overlay);
   return key;
 }

@@ -21,6 +21,8 @@ struct Unit {
   Words arch_flags;
   bool relocatable = false;
   Words relocatable_flags;  // How the command asks for that.
+  // If not empty, the steps for all other architectures are skipped. The flags stay, as they set macros.
+  std::vector<int> wanted_sms;
 
   fs::path path() const { return (folder / source).lexically_normal(); }
   // Builds for these GPUs if the flags name no architecture, and with `add` for any that they lack.

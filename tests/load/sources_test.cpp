@@ -42,6 +42,34 @@ TEST_F(Sources, TheDeviceRuntimesKernelsShowOnlyByName) {
   EXPECT_FALSE(kernels(input + " -k memset_3d_device").empty());
 }
 
+TEST_F(Sources, AreCompiledOnlyForTheGpuButWithTheMacrosOfAll) {
+  put("many.cu", R"(#if __CUDA_ARCH__ != 860
+#error not wanted
+#endif
+static __global__ void sized(int* out) {
+  constexpr int archs[] = {__CUDA_ARCH_LIST__};
+  __shared__ int t[sizeof(archs)];
+  t[*out] = 1;
+  *out = t[2];
+}
+void* address = (void*)sized;)");
+  put("build.log",
+      "nvcc -dc -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_86,code=sm_86 "
+      "-gencode=arch=compute_90,code=[sm_90,compute_90] many.cu");
+  EXPECT_EQ(kernel("-p build.log --gpu rtx3080", "sized").at("static_shared"), "48");
+  EXPECT_THAT(kernfit("-p build.log").err, HasSubstr("not wanted"));
+}
+
+TEST_F(Sources, ListACalleeOnceForAllTheCallsThroughPointers) {
+  put("table.cu", R"(__device__ float halve(float x) { return x / 2; }
+__device__ float (*chosen)(float) = halve;
+__global__ void twice(float* out) { *out = chosen(chosen(*out)); })");
+  const std::string tree =
+      kernfit("explain table.cu --nvcc-flags=-rdc=true --gpu sm_86 --no-live-registers").out;
+  EXPECT_THAT(tree, HasSubstr("-> halve"));
+  EXPECT_THAT(tree, testing::Not(HasSubstr("as above")));
+}
+
 TEST_F(Sources, AreLinkedWithObjects) {
   tool("nvcc -dc -arch=sm_86 @examples/linked_callee/shade.cu");
   const std::string inputs = "@examples/linked_callee/render.cu shade.o --nvcc-flags=-dc --gpu sm_86";
