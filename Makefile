@@ -52,7 +52,7 @@ fuzz: build/tests-ready
 threads: build/tests-ready
 	scripts/install_packages.sh sanitizers
 	cmake --preset threads
-	cmake --build build-threads
+	cmake --build build-threads --target kernfit_tests
 	ctest --test-dir build-threads --output-on-failure -j $$(nproc) -E '^(scripted|Mishaps|Run|Tune|Gpu)'
 
 lint: build/tests-ready

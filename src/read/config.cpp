@@ -5,6 +5,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "support/encoding.h"
 #include "support/error.h"
@@ -184,10 +185,17 @@ toml::table parse(Bytes bytes, const std::string& path) {
     if (std::ranges::count(each, '.') > most_dots_in_line)
       fail("{}:{}: a line may have at most {} dots", path, line, most_dots_in_line);
   }
+  // toml++ is undefined on some letters outside strings and comments. A "?" in their place is an error there.
+  std::string ascii(text);
+  std::ranges::replace_if(ascii, [](char c) { return static_cast<signed char>(c) < 0; }, '?');
   try {
+    if (ascii != text) std::ignore = toml::parse(ascii);
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    fail("{}:{}: {}", path, error.source().begin.line, error.description());
+    fail("{}:{}: {}", path, error.source().begin.line,
+         ascii == text
+             ? std::string(error.description())
+             : replaced(error.description(), "'?'", "a character outside ASCII, such as a curly quote"));
   }
 }
 

@@ -187,6 +187,10 @@ class Rules(Saved):
             ('fail_on = "spill"', ":1: fail_on: 'spill' is not one of"),
             ("schema = 2\nlater = 1", ":1: this kernfit reads only schema 1"),
             ("\n\nblock = ", ":3: "),
+            (
+                "# größer\ngröße = 1",
+                ":2: Error while parsing key-value pair: expected '=', saw a character outside",
+            ),
             ("a" + ".a" * 100000 + " = 1", ":1: a line may have"),
         ]:
             with self.subTest(message):
