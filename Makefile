@@ -48,12 +48,12 @@ fuzz: build/tests-ready
 	cmake --build build-fuzz --target kernfit_fuzz
 	fuzz/run.py $(FUZZ)
 
-# The tests that run nothing but kernfit's own threads and CUDA's tools, under ThreadSanitizer.
+# Under ThreadSanitizer, whose own memory the Mishaps tests would count.
 threads: build/tests-ready
 	scripts/install_packages.sh sanitizers
 	cmake --preset threads
 	cmake --build build-threads --target kernfit_tests
-	ctest --test-dir build-threads --output-on-failure -j $$(nproc) -E '^(scripted|Mishaps|Run|Tune|Gpu)'
+	ctest --test-dir build-threads --output-on-failure -j $$(nproc) -E '^(scripted|Mishaps)'
 
 lint: build/tests-ready
 	scripts/install_packages.sh lint

@@ -1,6 +1,7 @@
 # A driver and a program that let `run` and `tune` be tested without a GPU.
 add_library(fake_driver SHARED fake_driver.cpp)
 target_link_libraries(fake_driver PRIVATE cuda_headers)
+target_compile_options(fake_driver PRIVATE -fno-sanitize=thread)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 
 configure_file(app.cu app.cu COPYONLY)
