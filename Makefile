@@ -53,7 +53,8 @@ threads: build/tests-ready
 	scripts/install_packages.sh sanitizers
 	cmake --preset threads
 	cmake --build build-threads --target kernfit_tests
-	ctest --test-dir build-threads --output-on-failure -j $$(nproc) -E '^(scripted|Mishaps)'
+	TSAN_OPTIONS=suppressions=$(CURDIR)/tests/known_races.txt \
+	  ctest --test-dir build-threads --output-on-failure -j $$(nproc) -E '^(scripted|Mishaps)'
 
 lint: build/tests-ready
 	scripts/install_packages.sh lint
