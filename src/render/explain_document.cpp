@@ -133,6 +133,7 @@ Facts part_facts(const std::vector<StackPart>& all, size_t most_rows) {
     }
     if (!part.cause_text.empty()) fact.lines.push_back("| " + elided(part.cause_text, longest_source_line));
     std::vector<std::string> others;
+    others.reserve(part.shared_with.size());
     for (const Variable& other : part.shared_with)
       others.push_back(formatted("{} ({})", other.name, place_text(other.file, other.line)));
     if (!others.empty()) fact.lines.push_back("at other times the same bytes hold " + listed(others));

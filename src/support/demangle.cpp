@@ -21,7 +21,9 @@ constexpr size_t longest_symbol_on_own_stack = 4096;
 class MeasuringAllocator {
  public:
   void reset() { memory_.Reset(); }
-  void* allocateNodeArray(size_t count) { return memory_.Allocate<itanium::Node*>(count); }
+  void* allocateNodeArray(size_t count) {
+    return static_cast<void*>(memory_.Allocate<itanium::Node*>(count));
+  }
 
   template <class Node, class... Parts>
   Node* makeNode(Parts&&... parts) {
