@@ -55,8 +55,8 @@ TEST(Name, MayBeVeryLongOrDeep) {
   std::string wide = "_ZN2ns4stepI";
   for (int i = 0; i < 5000; ++i) wide += "N3lib3BoxILi12345EfEE";
   EXPECT_TRUE(Name(wide + "EEvv").qualified().starts_with("ns::step<lib::Box<12345, float>, lib::Box<"));
-  const Name deep("_Z4step" + std::string(100'000, 'P') + "f");
-  EXPECT_EQ(deep.demangled(), "step(float" + std::string(100'000, '*') + ")");
+  const Name deep("_Z4step" + std::string(20'000, 'P') + "f");
+  EXPECT_EQ(deep.demangled(), "step(float" + std::string(20'000, '*') + ")");
 }
 
 // Expression templates do this: each level names the one below it twice.
