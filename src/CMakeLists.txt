@@ -7,7 +7,7 @@ function(layer name)
   target_link_libraries(kernfit_${name} ${ARGN})
 endfunction()
 
-layer(support PRIVATE llvm_parts fmt::fmt-header-only)
+layer(support PRIVATE llvm_parts fmt::fmt-header-only text_formats)
 layer(model PUBLIC kernfit_support)
 layer(read PUBLIC kernfit_model PRIVATE llvm_parts compression regex text_formats)
 layer(analyze PUBLIC kernfit_model)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/rules.h"
-#include "read/json.h"
+#include "support/json.h"
 
 namespace kernfit {
 

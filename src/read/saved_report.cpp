@@ -7,9 +7,9 @@
 
 #include "model/figure_keys.h"
 #include "model/gpu.h"
-#include "read/json.h"
 #include "read/saved_launches.h"
 #include "support/error.h"
+#include "support/json.h"
 
 namespace kernfit {
 namespace {

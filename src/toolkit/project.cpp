@@ -1,12 +1,11 @@
 #include "toolkit/project.h"
 
-#include <llvm/Support/JSON.h>
-
 #include <algorithm>
 #include <set>
 
 #include "support/encoding.h"
-#include "support/llvm_error.h"
+#include "support/error.h"
+#include "support/json.h"
 #include "support/text.h"
 #include "toolkit/kokkos.h"
 #include "toolkit/shell_words.h"
@@ -27,15 +26,15 @@ void add_unit(Project& project, Unit unit) {
   if (std::ranges::count(project.units, unit) == 0) project.units.push_back(std::move(unit));
 }
 
-Words command_of(const llvm::json::Object& entry) {
+Words command_of(const Json& entry) {
   Words words;
-  if (const llvm::json::Array* arguments = entry.getArray("arguments")) {
-    for (const llvm::json::Value& word : *arguments) words.emplace_back(word.getAsString().value_or(""));
+  if (const Json arguments = entry.optional("arguments"); !arguments.is_null()) {
+    for (const Json& word : arguments.items()) words.emplace_back(word.text());
     return words;
   }
-  const auto command = entry.getString("command");
-  if (!command) fail("an entry has neither \"command\" nor \"arguments\"");
-  for (const Words& part : split_commands(*command)) {
+  const Json command = entry.optional("command");
+  if (command.is_null()) fail("an entry has neither \"command\" nor \"arguments\"");
+  for (const Words& part : split_commands(command.text())) {
     if (words.empty()) words = from_nvcc_on(part);
   }
   return words;
@@ -46,17 +45,14 @@ bool is_nvcc_internal(const Words& words) {
   return std::ranges::count(words, "-D__NVCC__") != 0 || contains(joined(words, " "), "tmpxft_");
 }
 
-Project read_database(std::string_view text, const fs::path& home) {
-  const llvm::json::Value document =
-      at_place([] { return "it is not valid JSON"; }, [&] { return unwrap(llvm::json::parse(text)); });
+Project read_database(const Json& database, const fs::path& home) {
   Project project;
   std::set<fs::path> foreign;
-  for (const llvm::json::Value& value : *document.getAsArray()) {
-    const llvm::json::Object* entry = value.getAsObject();
-    if (entry == nullptr || !entry->getString("file")) fail("an entry names no \"file\"");
-    const fs::path folder = home / entry->getString("directory").value_or("").str();
-    const fs::path file = (folder / entry->getString("file")->str()).lexically_normal();
-    const Words all_words = command_of(*entry);
+  for (const Json& entry : database.items()) {
+    if (!entry.is_object() || !entry.optional("file").is_text()) fail("an entry names no \"file\"");
+    const fs::path folder = home / entry.optional("directory").text();
+    const fs::path file = (folder / entry["file"].text()).lexically_normal();
+    const Words all_words = command_of(entry);
     const Words words = from_nvcc_on(all_words);
     if (words.empty()) {
       if (file.extension() == ".cu" && !is_nvcc_internal(all_words)) foreign.insert(file);
@@ -162,22 +158,25 @@ Project read_project(const fs::path& path) {
         path.string());
   }
   const std::string content = read_file(file);
-  return at_place([&] { return file.string(); },
-                  [&] {
-                    std::string converted;
-                    const std::string_view text = as_utf8(content, converted);
-                    const fs::path home = fs::absolute(file).parent_path();
-                    std::string_view start = trimmed(text);
-                    // Ninja's and CMake's logs start with a bracket too.
-                    const bool is_list = consume(start, "[") &&
-                                         (trimmed(start).starts_with('{') || file.extension() == ".json");
-                    Project project = is_list ? read_database(text, home) : LogReader(home).read(text);
-                    if (project.units.empty() && project.errors.empty()) {
-                      fail("no command in it compiles CUDA with nvcc{}",
-                           is_list ? "" : ". Log a full build with `make VERBOSE=1` or `ninja -v`");
-                    }
-                    return project;
-                  });
+  return at_place(
+      [&] { return file.string(); },
+      [&] {
+        std::string converted;
+        const std::string_view text = as_utf8(content, converted);
+        const fs::path home = fs::absolute(file).parent_path();
+        std::string_view start = trimmed(text);
+        // Ninja's and CMake's logs start with a bracket too.
+        const bool is_list =
+            consume(start, "[") && (trimmed(start).starts_with('{') || file.extension() == ".json");
+        Project project = is_list ? Project() : LogReader(home).read(text);
+        if (is_list)
+          read_json(text, "commands", [&](const Json& list) { project = read_database(list, home); });
+        if (project.units.empty() && project.errors.empty()) {
+          fail("no command in it compiles CUDA with nvcc{}",
+               is_list ? "" : ". Log a full build with `make VERBOSE=1` or `ninja -v`");
+        }
+        return project;
+      });
 }
 
 void keep_targets(Project& project, const Words& targets) {

@@ -156,7 +156,9 @@ TEST_F(Projects, KokkosCommandsStandForNvcc) {
 TEST_F(Projects, WhatCannotBeReadSaysWhy) {
   EXPECT_THAT(kernfit("-p tree").err, HasSubstr("CMAKE_EXPORT_COMPILE_COMMANDS"));
   const CsvRow cases{
-      {"[{", "not valid JSON"},
+      {"[{", "the JSON is cut short"},
+      {"[{]", "line 1: this is not valid JSON"},
+      {R"([{"file": )" + std::string(100'000, '['), "nested more than 32 deep"},
       {"[]", "no command in it compiles CUDA"},
       {"[1]", "names no \"file\""},
       {R"([{"file": "shade.cu", "command": "clang++ -c shade.cu"}])", "nvcc does not compile it"},

@@ -1,4 +1,4 @@
-// Reads the JSON that kernfit saves, one row at a time, so that a large file never becomes a tree.
+// Reads JSON. What kernfit saves is read one row at a time, so that a large file never becomes a tree.
 #pragma once
 
 #include <functional>
@@ -28,6 +28,7 @@ class Json {
   std::string_view key() const { return node_->key; }
   bool is_null() const { return node_->type == Type::null; }
   bool is_text() const { return node_->type == Type::text; }
+  bool is_object() const { return node_->type == Type::object; }
   // Throws for a key that is absent. Asking in the file's order is fastest.
   Json operator[](std::string_view key) const;
   // Null for a key that is absent.
@@ -47,6 +48,10 @@ class Json {
 
 // Whether a file that starts like this is a JSON object that opens with one of these keys.
 bool opens_with_key(Bytes start, std::initializer_list<std::string_view> keys);
+
+// Gives `take` the whole of a UTF-8 text as one value, with `key` for its key. Faults of syntax get their
+// line.
+void read_json(std::string_view text, std::string_view key, const std::function<void(const Json&)>& take);
 
 // Reads an object that has "schema": 1 and a list named `main_list`, in UTF-8 or UTF-16. Each item of each of
 // its lists goes to `take`, under the list's key. Errors get their line. `what` names the expected file.

@@ -1,4 +1,4 @@
-#include "read/json.h"
+#include "support/json.h"
 
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
@@ -23,9 +23,13 @@ using Type = Json::Type;
 // Builds each item of the document's lists, and each of its other members, in the same reused nodes.
 class Items : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Items> {
  public:
-  Items(std::string_view main_list, const std::function<void(const Json&)>& take)
-      : main_list_(main_list), take_(take) {}
+  Items(std::string_view main_list, std::function<void(const Json&)> take)
+      : main_list_(main_list), take_(std::move(take)) {}
 
+  // Builds the whole document as one item, and hands it to nobody.
+  explicit Items(std::string_view key) : started_(true), in_list_(true) { next().key = key; }
+
+  Json last() const { return Json(nodes_.front()); }
   bool is_complete() const { return has_schema_ && has_main_list_; }
 
   bool Null() { return add(Type::null); }
@@ -91,7 +95,7 @@ class Items : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Items> {
 
   void finish() {
     used_ = 0;
-    const Json value(nodes_.front());
+    const Json value = last();
     if (in_list_) return take_(value);
     if (value.key() != "schema") return;
     if (const int64_t schema = value.integer(1, INT64_MAX).value_or(0); schema != 1)
@@ -100,7 +104,7 @@ class Items : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Items> {
   }
 
   std::string_view main_list_;
-  const std::function<void(const Json&)>& take_;
+  std::function<void(const Json&)> take_ = [](const Json& /*item*/) {};
   std::vector<Json::Node> nodes_;
   std::vector<size_t> open_;
   size_t used_ = 0;
@@ -109,6 +113,17 @@ class Items : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Items> {
   bool has_schema_ = false;
   bool has_main_list_ = false;
 };
+
+void parse(std::string_view text, rapidjson::MemoryStream& stream, Items& items) {
+  at_place([&] { return formatted("line {}", std::ranges::count(text.substr(0, stream.Tell()), '\n') + 1); },
+           [&] {
+             const rapidjson::ParseResult result = rapidjson::Reader().Parse(stream, items);
+             if (!result.IsError()) return;
+             if (stream.Tell() == text.size()) fail("the JSON is cut short");
+             if (text.substr(stream.Tell()).starts_with("<<<<<<<")) fail("it has a merge conflict");
+             fail("this is not valid JSON. {}", rapidjson::GetParseError_En(result.Code()));
+           });
+}
 
 }  // namespace
 
@@ -171,6 +186,13 @@ bool opens_with_key(Bytes start, std::initializer_list<std::string_view> keys) {
          });
 }
 
+void read_json(std::string_view text, std::string_view key, const std::function<void(const Json&)>& take) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  Items items(key);
+  parse(text, stream, items);
+  take(items.last());
+}
+
 void read_json_lists(Bytes bytes, std::string_view main_list, std::string_view what,
                      const std::function<void(const Json&)>& take, const std::function<void(Bytes)>& passed) {
   std::string converted;
@@ -184,14 +206,7 @@ void read_json_lists(Bytes bytes, std::string_view main_list, std::string_view w
     released += release_stretch;
   };
   Items items(main_list, take_and_release);
-  at_place([&] { return formatted("line {}", std::ranges::count(text.substr(0, stream.Tell()), '\n') + 1); },
-           [&] {
-             const rapidjson::ParseResult result = rapidjson::Reader().Parse(stream, items);
-             if (!result.IsError()) return;
-             if (stream.Tell() == text.size()) fail("the JSON is cut short");
-             if (text.substr(stream.Tell()).starts_with("<<<<<<<")) fail("it has a merge conflict");
-             fail("this is not valid JSON. {}", rapidjson::GetParseError_En(result.Code()));
-           });
+  parse(text, stream, items);
   if (!items.is_complete()) fail("it is not {}: it lacks \"schema\" or \"{}\"", what, main_list);
 }
 
