@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 #include <set>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "support/arrows.h"
@@ -61,25 +60,11 @@ std::unordered_set<const Function*> reachable_from(std::vector<const Function*> 
   return add_callees(roots);
 }
 
-std::vector<const Function*> call_path(const Function& from, const Function& to) {
-  std::unordered_map<const Function*, const Function*> first_caller;
-  std::vector<const Function*> found{&from};
-  for (size_t next = 0; next < found.size() && !first_caller.contains(&to); ++next) {
-    for (const Call& call : found[next]->calls) {
-      if (call.target != nullptr && first_caller.try_emplace(call.target, found[next]).second)
-        found.push_back(call.target);
-    }
-  }
-  if (!first_caller.contains(&to)) return {};
-  std::vector<const Function*> path{&to};
-  while (path.size() == 1 || path.back() != &from) path.push_back(first_caller[path.back()]);
-  std::ranges::reverse(path);
-  return path;
-}
-
 std::vector<const Function*> register_path(const Function& kernel) {
-  if (kernel.register_source == nullptr) return {&kernel};
-  return call_path(kernel, *kernel.register_source);
+  std::vector<const Function*> path{&kernel};
+  while (kernel.register_source != nullptr && path.back()->register_callee != nullptr)
+    path.push_back(path.back()->register_callee);
+  return path;
 }
 
 std::vector<const Function*> stack_path(const Function& function) {

@@ -15,8 +15,6 @@ namespace kernfit {
 std::vector<const Function*> reachable(const Function& root);
 // The same for several roots, in one walk.
 std::unordered_set<const Function*> reachable_from(std::vector<const Function*> roots);
-// The shortest chain of at least one call, with both ends; empty if there is none.
-std::vector<const Function*> call_path(const Function& from, const Function& to);
 // From a kernel to the function that sets its register count.
 std::vector<const Function*> register_path(const Function& kernel);
 // From a function down its deepest chain of frames.

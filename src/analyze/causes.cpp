@@ -5,6 +5,7 @@
 
 #include "analyze/call_graph.h"
 #include "analyze/cause_list.h"
+#include "analyze/library_names.h"
 #include "analyze/occupancy.h"
 #include "support/files.h"
 #include "support/format.h"
@@ -12,15 +13,38 @@
 namespace kernfit {
 namespace {
 
+constexpr size_t most_quick_calls = 500;
+
+// Stops as soon as it knows.
+bool reaches_few_calls(const Function& kernel) {
+  if (kernel.calls.empty()) return true;
+  std::vector<const Function*> found{&kernel};
+  for (size_t next = 0, calls = 0; next < found.size(); ++next) {
+    calls += found[next]->calls.size();
+    if (calls > most_quick_calls) return false;
+    for (const Call& call : found[next]->calls) {
+      if (call.target != nullptr && std::ranges::find(found, call.target) == found.end())
+        found.push_back(call.target);
+    }
+  }
+  return true;
+}
+
 // What a kernel can call, nearest first.
 struct Callees {
+  std::vector<const Function*> functions;  // The kernel first.
   std::vector<Call> calls;
   std::unordered_map<Name, const Function*> by_stable_name;
 
-  explicit Callees(const Function& kernel) {
-    for (const Function* function : reachable(kernel)) {
+  Callees(const Function& kernel, bool follow) : functions{&kernel} {
+    if (!follow) return;
+    functions = reachable(kernel);
+    std::unordered_set<Name> seen;
+    for (const Function* function : functions) {
       for (const Call& call : function->calls) {
-        if (by_stable_name.emplace(call.callee.stable(), call.target).second) calls.push_back(call);
+        if (seen.insert(call.callee).second &&
+            by_stable_name.emplace(call.callee.stable(), call.target).second)
+          calls.push_back(call);
       }
     }
   }
@@ -48,12 +72,15 @@ std::string optional_text(std::optional<int> value) { return value ? std::to_str
 
 class CauseFinder : CauseList {
  public:
-  CauseFinder(const KernelDiff& kernel, const Explanation* before, const Explanation* after)
+  CauseFinder(const KernelDiff& kernel, const Explanation* before, const Explanation* after,
+              bool follow_calls)
       : diff_(kernel),
         before_(*kernel.before.function),
         after_(*kernel.after.function),
         old_explanation_(before),
-        new_explanation_(after) {}
+        new_explanation_(after),
+        old_callees_(before_, follow_calls),
+        new_callees_(after_, follow_calls) {}
 
   std::vector<std::string> find() {
     settings();
@@ -82,6 +109,9 @@ class CauseFinder : CauseList {
     if (before_.name.qualified() == after_.name.qualified() &&
         before_.name.demangled() != after_.name.demangled())
       add("its parameters changed");
+    if (diff_.status == Status::regressed && library_version(before_.name) != library_version(after_.name) &&
+        before_.name.bare() == after_.name.bare())
+      add("it is built with another release of CUB or Thrust");
     if (old_module.debug && new_module.debug && old_module.debug != new_module.debug)
       add("it is {} a debug build (-G)", *new_module.debug ? "now" : "no longer");
     if (old_module.arch != new_module.arch && old_module.arch.known() && new_module.arch.known())
@@ -186,7 +216,7 @@ class CauseFinder : CauseList {
   void frames() {
     const bool named = variables();
     const size_t first = cause_count();
-    for (const Function* function : reachable(after_)) {
+    for (const Function* function : new_callees_.functions) {
       const Function* was = earlier(*function);
       if (was == nullptr) continue;
       const std::string whose = function == &after_ ? "its own" : function->name.brief() + "'s";
@@ -216,15 +246,20 @@ class CauseFinder : CauseList {
   const Function& after_;
   const Explanation* old_explanation_;
   const Explanation* new_explanation_;
-  Callees old_callees_{before_};
-  Callees new_callees_{after_};
+  Callees old_callees_;
+  Callees new_callees_;
 };
 
 }  // namespace
 
 std::vector<std::string> find_causes(const KernelDiff& kernel, const Explanation* before,
                                      const Explanation* after) {
-  return CauseFinder(kernel, before, after).find();
+  return CauseFinder(kernel, before, after, true).find();
+}
+
+std::vector<std::string> find_causes_quickly(const KernelDiff& kernel) {
+  const bool small = reaches_few_calls(*kernel.before.function) && reaches_few_calls(*kernel.after.function);
+  return CauseFinder(kernel, nullptr, nullptr, small).find();
 }
 
 }  // namespace kernfit

@@ -11,4 +11,8 @@ namespace kernfit {
 std::vector<std::string> find_causes(const KernelDiff& kernel, const Explanation* before = nullptr,
                                      const Explanation* after = nullptr);
 
+// For all but the worst kernels of a diff: it leaves out the callees of one that reaches too many calls. Each
+// takes a walk of its own, and thousands of kernels can share one large graph.
+std::vector<std::string> find_causes_quickly(const KernelDiff& kernel);
+
 }  // namespace kernfit

@@ -138,7 +138,7 @@ KernelDiff compare_kernel(RowPair pair, const Rules& rules) {
 
   kernel.status = status_of(kernel);
   if (kernel.status == Status::unchanged) return kernel;
-  if (kernel.on_both_sides()) kernel.causes = find_causes(kernel);
+  if (kernel.on_both_sides()) kernel.causes = find_causes_quickly(kernel);
   if (std::ranges::count(kernel.changes, Trend::incomparable, &Change::trend) != 0)
     kernel.doubt = doubt_about(kernel);
   kernel.fails = kernel.status == Status::regressed || !kernel.failures.empty() ||

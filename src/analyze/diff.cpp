@@ -1,23 +1,26 @@
 #include "analyze/diff.h"
 
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <set>
 #include <tuple>
 
+#include "analyze/broken_links.h"
 #include "analyze/call_graph.h"
+#include "analyze/causes.h"
 #include "analyze/compare.h"
+#include "analyze/lost_code.h"
 #include "analyze/policy.h"
 #include "analyze/report_findings.h"
-#include "analyze/verdict.h"
 #include "support/error.h"
 #include "support/parallel.h"
 
 namespace kernfit {
 namespace {
 
-using Slot = std::unique_ptr<KernelDiff>;
+constexpr size_t most_fully_explained = 20;
+
+using OwnedDiff = std::unique_ptr<KernelDiff>;
 
 // The lowest sorts first: by status, then by the gravest measure that moved, then by how far it did.
 std::tuple<bool, Status, size_t, double> rank_of(const KernelDiff& kernel) {
@@ -34,7 +37,7 @@ std::tuple<bool, Status, size_t, double> rank_of(const KernelDiff& kernel) {
           -static_cast<double>(kernel.row().worst_spill_bytes() + kernel.row().function->stack.value)};
 }
 
-std::vector<KernelDiff> worst_first(const std::vector<Slot>& kernels) {
+std::vector<KernelDiff> worst_first(const std::vector<OwnedDiff>& kernels) {
   std::vector<Name> names(kernels.size());
   parallel_for_small(kernels.size(), [&](size_t i) { names[i] = kernels[i]->row().function->name.stable(); });
   const std::vector<uint32_t> places = alphabetical_places(names);
@@ -52,31 +55,12 @@ std::vector<KernelDiff> worst_first(const std::vector<Slot>& kernels) {
   return sorted;
 }
 
-// A kernel that is still there, but not as code for the GPU, was not removed: it stopped launching.
-void judge_lost_code(const std::vector<Slot>& kernels, const std::vector<MissingCode>& missing,
-                     const Gate& gate) {
-  std::map<std::pair<size_t, const Gpu*>, const MissingCode*> lost;
-  for (const MissingCode& code : missing) lost[{code.kernel->name.stable().hash(), code.gpu}] = &code;
-  for (const Slot& kernel : kernels) {
-    if (lost.empty() || kernel->status != Status::removed) continue;
-    const auto found = lost.find({kernel->before.function->name.stable().hash(), kernel->before.gpu});
-    if (found == lost.end()) continue;
-    const Verdict verdict = judge(*found->second, Launch());
-    const std::string& reason = verdict.limits.front().lines.front();
-    const bool fails = verdict.outcome == Outcome::fails;
-    kernel->status = fails ? Status::regressed : Status::incomparable;
-    kernel->fails = fails || gate.incomparable;
-    if (fails) kernel->failures.push_back("it can no longer launch on this GPU: " + reason);
-    if (!fails) kernel->doubt = reason;
-  }
-}
-
 // A kernel that seems removed may only have become code whose kernels cannot be listed.
-void doubt_removals(const std::vector<Slot>& kernels, const Program& before, const Program& after,
+void doubt_removals(const std::vector<OwnedDiff>& kernels, const Program& before, const Program& after,
                     const Gate& gate) {
   const auto hidden = [](const Program& program) { return std::ranges::count(unread_alone(program), true); };
   if (kernels.empty() || hidden(after) <= hidden(before)) return;
-  for (const Slot& kernel : kernels) {
+  for (const OwnedDiff& kernel : kernels) {
     if (kernel->status != Status::removed) continue;
     kernel->status = Status::incomparable;
     kernel->fails |= gate.incomparable;
@@ -102,7 +86,8 @@ void describe_coverage(const Program& before, const Program& after, const std::v
     unsettled += static_cast<int>(pair.before->function->finality != Finality::final &&
                                   pair.after->function->finality != Finality::final);
   }
-  if (paired == 0) {
+  diff.nothing_compared = paired == 0;
+  if (diff.nothing_compared) {
     diff.findings.push_back(
         {.code = "nothing_compared",
          .severity = gate.incomparable ? Severity::error : Severity::warning,
@@ -119,6 +104,31 @@ void describe_coverage(const Program& before, const Program& after, const std::v
                        counted(unsettled, "kernel")),
          .next_step = "Compare the linked programs, with machine code for the GPU."});
   }
+}
+
+void describe_lost_targets(std::vector<Arch> lost, Diff& diff) {
+  for (const KernelDiff& kernel : diff.kernels) {
+    if (kernel.status == Status::regressed && !kernel.on_both_sides())
+      lost.push_back(kernel.before.gpu->arch());
+  }
+  if (lost.empty()) return;
+  const std::set<Arch> sorted(lost.begin(), lost.end());
+  diff.lost_targets = {sorted.begin(), sorted.end()};
+  diff.findings.push_back(
+      {.code = "code_dropped",
+       .severity = Severity::error,
+       .message =
+           formatted("Kernels that ran on {} have neither machine code nor PTX for that in the new build.",
+                     arch_list(diff.lost_targets)),
+       .next_step =
+           "If that is meant, save a new baseline, or name just the GPUs that matter with --gpu or in "
+           "kernfit.toml."});
+}
+
+void explain_worst(std::span<KernelDiff> kernels) {
+  parallel_for(std::min(kernels.size(), most_fully_explained), [&](size_t i) {
+    if (kernels[i].on_both_sides()) kernels[i].causes = find_causes(kernels[i]);
+  });
 }
 
 std::vector<Row> rows_of_one_kernel(const Program& program, const Scope& scope) {
@@ -155,16 +165,23 @@ std::optional<bool> identical_code(const Function& first, const Function& second
 Diff diff_builds(const Program& before, const Program& after, const Scope& scope, const Rules& rules) {
   std::array<Selection, 2> sides;
   parallel_for(2, [&](size_t i) { sides[i] = select(i == 0 ? before : after, scope, rules); });
-  const std::vector<RowPair> pairs = pair_kernels(sides[0].rows, sides[1].rows);
-  std::vector<Slot> kernels(pairs.size());
+  Pairing pairing = pair_kernels(sides[0].rows, sides[1].rows);
+  const LostCode lost(after, sides[1].missing, !scope.gpus.empty(), pairing);
+  const std::vector<RowPair>& pairs = pairing.pairs;
+  std::vector<OwnedDiff> kernels(pairs.size());
   parallel_for_small(pairs.size(), [&](size_t i) {
     KernelDiff kernel = compare_kernel(pairs[i], rules);
+    lost.judge_removal(kernel, rules.gate);
     if (kernel.status != Status::unchanged) kernels[i] = std::make_unique<KernelDiff>(std::move(kernel));
   });
   Diff diff{.unchanged = static_cast<int64_t>(std::erase(kernels, nullptr)), .findings = after.findings};
-  judge_lost_code(kernels, sides[1].missing, rules.gate);
+  if (std::optional<Finding> broken = describe_newly_broken_links(before, after))
+    diff.findings.push_back(std::move(*broken));
+  diff.new_build_fails = std::ranges::count(diff.findings, Severity::error, &Finding::severity) != 0;
   doubt_removals(kernels, before, after, rules.gate);
   diff.kernels = worst_first(kernels);
+  explain_worst(diff.kernels);
+  describe_lost_targets(scope.gpus.empty() ? lost_with_ptx(before, after) : std::vector<Arch>(), diff);
   describe_coverage(before, after, pairs, rules.gate, diff);
   if (scope.kernels.empty()) {
     if (std::optional<Finding> absent = describe_absent_launches(rules, after))
@@ -195,6 +212,7 @@ Diff diff_kernels(const Program& program, const std::vector<const Gpu*>& gpus, c
   }
   if (diff.kernels.empty())
     fail("'{}' and '{}' have no machine code for the same GPU", first.text(), second.text());
+  explain_worst(diff.kernels);
   return diff;
 }
 

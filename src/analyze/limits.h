@@ -27,7 +27,7 @@ void judge_grid(const Attempt& attempt, std::vector<Limit>& limits);
 void judge_cluster(const Attempt& attempt, std::vector<Limit>& limits);
 void judge_cooperative(const Attempt& attempt, std::vector<Limit>& limits);
 
-void judge_link(const Attempt& attempt, std::vector<Limit>& limits);
+void judge_link(const Function& kernel, std::vector<Limit>& limits);
 void judge_shared(const Attempt& attempt, std::vector<Limit>& limits);
 void judge_stack(const Attempt& attempt, std::vector<Limit>& limits);
 void judge_registers(const Attempt& attempt, std::vector<Limit>& limits);

@@ -53,8 +53,9 @@ class LinkSet {
     for (Module* module : modules_) {
       for (Function& function : module->functions) resolve_calls(function);
     }
-    if (relocatable_) lay_out_shared_memory(modules_);
-    propagate(modules_);
+    const CallIndex index(modules_);
+    if (relocatable_) lay_out_shared_memory(modules_, index);
+    propagate(index);
   }
 
  private:
@@ -251,7 +252,7 @@ void link(Program& program) {
     sets[set].push_back(&module);
   }
   parallel_for(sets.size(), [&](size_t i) { LinkSet(sets[i]).link(); });
-  propagate(saved);
+  propagate(CallIndex(saved));
   // That program was linked with other callees, as a stale one is, so it does not speak for these objects.
   for (const auto& [kernel, linked_count] : alike) {
     if (kernel->registers.proven() && kernel->registers.value > linked_count) kernel->superseded = false;

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analyze/library_names.h"
 #include "analyze/policy.h"
 #include "analyze/signatures.h"
 #include "model/input_name.h"
@@ -99,17 +100,65 @@ void pair_copies(std::span<const Entry> group, std::vector<RowPair>& pairs) {
   for (const Copy* copy : after) pairs.push_back({twin_of(copy), copy->row});
 }
 
-// Takes sorted entries, and leaves them so.
-void follow_signatures(std::vector<Entry>& entries) {
-  std::array<std::unordered_set<Name>, 2> one_sided;
+template <class Key, class Visit>
+void for_each_run(std::span<const Entry> entries, Key Entry::* key, const Visit& visit) {
   for (auto first = entries.begin(), last = first; first != entries.end(); first = last) {
-    last = std::find_if(first, entries.end(), [&](const Entry& entry) { return entry.name != first->name; });
-    if (std::all_of(first, last, [&](const Entry& entry) { return entry.is_after == first->is_after; }))
-      one_sided[first->is_after ? 1 : 0].insert(first->row->function->name.stable());
+    last =
+        std::find_if(first, entries.end(), [&](const Entry& entry) { return entry.*key != (*first).*key; });
+    visit(std::span(first, last));
   }
+}
+
+// Takes the entries of one name.
+void pair_targets(std::span<const Entry> named, Pairing& pairing) {
+  std::vector<RowPair>& pairs = pairing.pairs;
+  const size_t first = pairs.size();
+  for_each_run(named, &Entry::target, [&](std::span<const Entry> group) {
+    if (group.size() == 2 && !group[0].is_after && group[1].is_after) {
+      pairs.push_back({group[0].row, group[1].row});
+    } else {
+      pair_copies(group, pairs);
+    }
+  });
+  for (size_t i = first; i < pairs.size(); ++i) {
+    if (pairs[i].after != nullptr) continue;
+    const Row& old = *pairs[i].before;
+    Stranded stranded{i};
+    for (const Entry& entry : named) {
+      const Function* kernel = entry.row->function;
+      // A private kernel of another file is another kernel.
+      if (!entry.is_after || !kernel->module->arch.known() ||
+          kernel->name.unit() != old.function->name.unit())
+        continue;
+      stranded.built.push_back(kernel);
+      if (entry.row->gpu != old.gpu) continue;
+      stranded.built.clear();
+      break;
+    }
+    if (old.gpu != nullptr && !stranded.built.empty()) pairing.stranded.push_back(std::move(stranded));
+  }
+}
+
+// Gives a kernel whose name changed its new one. Takes sorted entries, and leaves them so.
+void follow_renames(std::vector<Entry>& entries) {
+  std::array<std::vector<Name>, 2> one_sided;
+  std::array<std::unordered_set<Name>, 2> stable;
+  for_each_run(entries, &Entry::name, [&](std::span<const Entry> named) {
+    const Entry& first = named.front();
+    if (std::ranges::count(named, !first.is_after, &Entry::is_after) != 0) return;
+    const size_t side = first.is_after ? 1 : 0;
+    stable[side].insert(one_sided[side].emplace_back(first.row->function->name).stable());
+  });
   std::unordered_map<size_t, size_t> successors;
-  for (const auto& [was, now] : changed_signatures(one_sided[0], one_sided[1]))
+  std::unordered_set<Name> followed;
+  for (const auto& [was, now] : changed_signatures(stable[0], stable[1])) {
     successors[was.hash()] = now.hash();
+    followed.insert({was, now});
+  }
+  for (std::vector<Name>& names : one_sided)
+    std::erase_if(names, [&](Name name) { return followed.contains(name.stable()); });
+  for (const auto& [was, now] : across_library_versions(one_sided[0], one_sided[1]))
+    successors[was.stable().hash()] = now.stable().hash();
   if (successors.empty()) return;
   for (Entry& entry : entries) {
     if (const auto found = successors.find(entry.name); found != successors.end()) entry.name = found->second;
@@ -119,7 +168,7 @@ void follow_signatures(std::vector<Entry>& entries) {
 
 }  // namespace
 
-std::vector<RowPair> pair_kernels(const std::vector<Row>& before, const std::vector<Row>& after) {
+Pairing pair_kernels(const std::vector<Row>& before, const std::vector<Row>& after) {
   std::vector<Entry> entries(before.size() + after.size());
   parallel_for_small(entries.size(), [&](size_t i) {
     const bool is_after = i >= before.size();
@@ -131,20 +180,10 @@ std::vector<RowPair> pair_kernels(const std::vector<Row>& before, const std::vec
   });
   std::erase_if(entries, [](const Entry& entry) { return entry.row == nullptr; });
   std::ranges::sort(entries);
-  follow_signatures(entries);
-  std::vector<RowPair> pairs;
-  for (auto first = entries.begin(); first != entries.end();) {
-    const auto last = std::find_if(first, entries.end(), [&](const Entry& entry) {
-      return entry.name != first->name || entry.target != first->target;
-    });
-    if (last - first == 2 && !first[0].is_after && first[1].is_after) {
-      pairs.push_back({first[0].row, first[1].row});
-    } else {
-      pair_copies({first, last}, pairs);
-    }
-    first = last;
-  }
-  return pairs;
+  follow_renames(entries);
+  Pairing pairing;
+  for_each_run(entries, &Entry::name, [&](std::span<const Entry> named) { pair_targets(named, pairing); });
+  return pairing;
 }
 
 }  // namespace kernfit

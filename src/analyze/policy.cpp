@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
-#include "analyze/call_graph.h"
 #include "analyze/signatures.h"
 #include "support/error.h"
 
@@ -38,22 +38,6 @@ void add_recorded(const RecordedLaunches& recorded, Name kernel, Policy& policy)
   }
 }
 
-// Of the kernel and all that it can call.
-Figure total(const std::vector<const Function*>& functions, Figure Function::* member) {
-  Figure sum{0, (functions.front()->*member).certainty};
-  for (const Function* function : functions) {
-    const Figure part = function->*member;
-    sum.value += part.value;
-    sum.weaken(part.known() ? part.certainty : Certainty::lower_bound);
-    const auto is_absent = [](const Call& call) {
-      return call.target == nullptr && call.kind != CallKind::external;
-    };
-    if (function->unbounded == Unbounded::missing_callee || std::ranges::any_of(function->calls, is_absent))
-      sum.weaken(Certainty::lower_bound);
-  }
-  return sum;
-}
-
 std::unordered_set<Name> stable_kernel_names(const Program& program) {
   std::unordered_set<Name> names;
   for (const Module& module : program.modules) {
@@ -79,9 +63,10 @@ Selection select(const Program& program, const Scope& scope, const Rules& rules)
   if (!scope.gpus.empty()) return selection;
   std::vector<Row>& rows = selection.rows;
   std::set<std::pair<size_t, const Capability*>> judged;
+  size_t noted = 0;
   for (const KernelRule& rule : rules.kernels) {
     if (rule.gpus.empty()) continue;
-    for (const Row& row : rows)
+    for (const Row& row : std::span(rows).subspan(std::exchange(noted, rows.size())))
       judged.emplace(row.function->name.hash(), row.gpu != nullptr ? row.gpu->limits : nullptr);
     for (const Row& row : select(program, {rule.gpus, rule.patterns}).rows) {
       const Name name = row.function->name;
@@ -112,14 +97,13 @@ Policy policy_for(const Rules& rules, const Function& kernel, const Gpu* gpu) {
 
 PerMeasure<Figure> measure(const Row& row) {
   const Function& kernel = *row.function;
-  const std::vector<const Function*> functions = reachable(kernel);
   const Certainty derived = kernel.registers.is_exact() ? Certainty::exact : Certainty::estimate;
   PerMeasure<Figure> figures{};
   if (const std::optional<int> block = row.largest_block()) figures[Measure::max_block] = {*block, derived};
   if (row.occupancy) figures[Measure::occupancy] = {row.occupancy->percent(), derived};
   figures[Measure::unbounded] = unbounded_figure(kernel);
-  figures[Measure::spill_stores] = total(functions, &Function::spill_stores);
-  figures[Measure::spill_loads] = total(functions, &Function::spill_loads);
+  figures[Measure::spill_stores] = kernel.total_spill_stores;
+  figures[Measure::spill_loads] = kernel.total_spill_loads;
   figures[Measure::stack] = kernel.stack;
   figures[Measure::registers] = kernel.registers;
   figures[Measure::static_shared] = kernel.static_shared;

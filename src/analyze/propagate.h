@@ -1,13 +1,11 @@
 #pragma once
 
-#include <span>
-
-#include "model/program.h"
+#include "analyze/call_index.h"
 
 namespace kernfit {
 
-// Carries registers, stack, barriers and doubts from callees to their callers, as nvlink does.
-// The modules' calls must be resolved, and lead nowhere but into these modules.
-void propagate(std::span<Module* const> modules);
+// Carries registers, stack, barriers and doubts from callees to their callers, as nvlink does, and sums each
+// kernel's spills.
+void propagate(const CallIndex& index);
 
 }  // namespace kernfit

@@ -190,8 +190,10 @@ std::string arch_list(const std::vector<Arch>& archs) {
 
 std::optional<Finding> describe_unread(const Program& program) {
   std::map<CodeKind, std::pair<int64_t, std::set<Arch>>> kinds;
-  for (const UnreadCode& code : program.unread) {
-    if (code.kind == CodeKind::cubin || code.assembled) continue;
+  const std::vector<bool> alone = unread_alone(program);
+  for (size_t i = 0; i < alone.size(); ++i) {
+    const UnreadCode& code = program.unread[i];
+    if (!alone[i]) continue;
     ++kinds[code.kind].first;
     if (code.arch.known()) kinds[code.kind].second.insert(code.arch);
   }
@@ -206,7 +208,10 @@ std::optional<Finding> describe_unread(const Program& program) {
   return Finding{
       .code = "no_machine_code",
       .severity = Severity::note,
-      .message = formatted("Entries without machine code, and so without figures: {}.", listed(parts))};
+      .message = formatted("The kernels of some entries are not shown, as they have no machine code: {}.",
+                           listed(parts)),
+      .next_step =
+          kinds.contains(CodeKind::ptx) ? "With --gpu, and ptxas on PATH, those of PTX get estimates." : ""};
 }
 
 std::vector<Finding> find_problems(const Program& program, const Selection& selection) {

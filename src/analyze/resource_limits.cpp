@@ -50,8 +50,7 @@ Outcome reservation_outcome(const Gpu& card, Figure stack) {
 
 }  // namespace
 
-void judge_link(const Attempt& attempt, std::vector<Limit>& limits) {
-  const Function& kernel = attempt.kernel;
+void judge_link(const Function& kernel, std::vector<Limit>& limits) {
   if (overflows_static_shared(kernel)) {
     limits.push_back(
         {"link",
@@ -66,7 +65,7 @@ void judge_link(const Attempt& attempt, std::vector<Limit>& limits) {
   limits.push_back({"link",
                     Outcome::fails,
                     &link_fails,
-                    {formatted("the kernel is capped at {} registers, but {} needs {}", cap,
+                    {formatted("it is capped at {} registers, but {} needs {}", cap,
                                path_text(register_path(kernel)), kernel.registers.value)},
                     formatted("Compile the callee's unit with -Xptxas --device-function-maxrregcount={}, or "
                               "loosen the kernel's cap. `kernfit fix` compiles both from your sources.",

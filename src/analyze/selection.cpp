@@ -127,18 +127,22 @@ void select_for(const std::vector<const Function*>& functions, const Gpu& gpu, s
 }  // namespace
 
 Selection select(const Program& program, const Scope& scope) {
-  const std::vector<const Function*> functions = named_functions(program, scope.kernels);
+  return select_among(program, named_functions(program, scope.kernels), scope.gpus);
+}
+
+Selection select_among(const Program& program, const std::vector<const Function*>& functions,
+                       const std::vector<const Gpu*>& gpus) {
   Selection selection;
-  for (const Gpu* gpu : scope.gpus) {
+  for (const Gpu* gpu : gpus) {
     select_for(functions, *gpu, selection.rows);
     find_missing(program, functions, *gpu, selection.missing);
   }
   std::ranges::stable_sort(selection.missing, {},
                            [](const MissingCode& code) { return code.kernel->name.mangled(); });
-  if (scope.gpus.empty()) selection.rows.resize(functions.size());
+  if (gpus.empty()) selection.rows.resize(functions.size());
   parallel_for_small(selection.rows.size(), [&](size_t i) {
     Row& row = selection.rows[i];
-    if (scope.gpus.empty()) {
+    if (gpus.empty()) {
       const Module& module = *functions[i]->module;
       row = {functions[i], gpu_for(module.saved_for.known() ? module.saved_for : module.arch)};
     }

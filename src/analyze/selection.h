@@ -27,6 +27,9 @@ struct Selection {
 
 // The code that each GPU's driver would load.
 Selection select(const Program& program, const Scope& scope);
+// The same for some of the program's functions.
+Selection select_among(const Program& program, const std::vector<const Function*>& functions,
+                       const std::vector<const Gpu*>& gpus);
 
 // The first pattern that names no kernel, or null.
 const Pattern* unmatched_pattern(const Program& program, const Patterns& patterns);

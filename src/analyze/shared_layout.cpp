@@ -6,11 +6,11 @@
 
 #include <algorithm>
 #include <map>
+#include <queue>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
-#include "analyze/call_graph.h"
 #include "support/bytes.h"
 
 namespace kernfit {
@@ -31,17 +31,19 @@ struct Slot {
 
 class Layout {
  public:
-  explicit Layout(std::span<Module* const> modules) {
+  Layout(std::span<Module* const> modules, const CallIndex& index)
+      : index_(index), ends_(index.functions.size()) {
     for (Module* module : modules) {
       for (const SharedVariable& variable : module->shared_variables) {
         if (variable.is_global && !variable.is_undefined) definitions_.try_emplace(variable.name, &variable);
       }
-      for (Function& function : module->functions) {
-        if (function.is_kernel()) kernels_.push_back(&function);
-      }
     }
-    ends_.resize(kernels_.size());
-    for (size_t kernel = 0; kernel < kernels_.size(); ++kernel) note_uses(kernel);
+    list_used_variables();
+    for_each_reached(
+        index, [](const Function& function) { return !function.shared_variables.empty(); },
+        [&](std::span<const uint32_t> kernels, std::span<const uint32_t> users) {
+          note_uses(kernels, users);
+        });
     for (const Module* module : modules) {
       for (const SharedVariable& variable : module->shared_variables) {
         const bool is_kept =
@@ -64,28 +66,53 @@ class Layout {
       end = round_up(end, variable.definition->alignment) + variable.definition->size;
     }
     place_dynamic_arrays();
-    for (size_t kernel = 0; kernel < kernels_.size(); ++kernel)
-      kernels_[kernel]->static_shared.value = ends_[kernel];
+    for (const uint32_t kernel : index_.kernels) {
+      Function& function = *index_.functions[kernel];
+      if (function.is_kernel()) function.static_shared.value = ends_[kernel];
+    }
   }
 
  private:
-  void note_uses(size_t kernel) {
-    for (const Function* user : reachable(*kernels_[kernel])) {
-      for (const int index : user->shared_variables) {
-        const SharedVariable* variable = &user->module->shared_variables[static_cast<size_t>(index)];
-        if (variable->is_global && !variable->in_kernel) {
-          const auto defined = definitions_.find(variable->name);
-          if (defined == definitions_.end()) {
-            dynamic_users_[user].insert(kernel);
-            continue;
-          }
-          variable = defined->second;
+  // Null for the dynamic array.
+  const SharedVariable* definition_of(const Function& user, int index) const {
+    const SharedVariable& variable = user.module->shared_variables[static_cast<size_t>(index)];
+    if (!variable.is_global || variable.in_kernel) return &variable;
+    const auto defined = definitions_.find(variable.name);
+    return defined == definitions_.end() ? nullptr : defined->second;
+  }
+
+  // Kernel by kernel and the nearest first, which is the order among variables of one size.
+  void list_used_variables() {
+    std::vector<bool> seen(index_.functions.size());
+    std::queue<uint32_t> waiting;
+    const auto reach = [&](uint32_t node) {
+      if (!seen[node]) waiting.push(node);
+      seen[node] = true;
+    };
+    for (const uint32_t kernel : index_.kernels) {
+      for (reach(kernel); !waiting.empty(); waiting.pop()) {
+        const Function& user = *index_.functions[waiting.front()];
+        for (const int index : user.shared_variables) {
+          const SharedVariable* variable = definition_of(user, index);
+          if (variable != nullptr && index_of_.try_emplace(variable, variables_.size()).second)
+            variables_.push_back({variable, {}});
         }
-        const auto [found, added] = index_of_.try_emplace(variable, variables_.size());
-        if (added) variables_.push_back({variable, {}});
-        variables_[found->second].kernels.insert(kernel);
+        std::ranges::for_each(index_.callees[waiting.front()], reach);
       }
     }
+  }
+
+  void note_uses(std::span<const uint32_t> kernels, std::span<const uint32_t> users) {
+    std::set<std::set<size_t>*> lists;  // Many functions may use one variable.
+    for (const uint32_t node : users) {
+      const Function* user = index_.functions[node];
+      for (const int index : user->shared_variables) {
+        const SharedVariable* variable = definition_of(*user, index);
+        lists.insert(variable == nullptr ? &dynamic_users_[user]
+                                         : &variables_[index_of_.at(variable)].kernels);
+      }
+    }
+    for (std::set<size_t>* list : lists) list->insert(kernels.begin(), kernels.end());
   }
 
   void place_common_variables() {
@@ -124,9 +151,9 @@ class Layout {
     }
   }
 
+  const CallIndex& index_;
   std::unordered_map<Name, const SharedVariable*> definitions_;
-  std::vector<Function*> kernels_;
-  std::vector<int64_t> ends_;
+  std::vector<int64_t> ends_;  // Of each kernel's static data, by its place in the index.
   std::vector<Variable> variables_;
   std::unordered_map<const SharedVariable*, size_t> index_of_;
   std::map<const Function*, std::set<size_t>> dynamic_users_;
@@ -134,9 +161,9 @@ class Layout {
 
 }  // namespace
 
-void lay_out_shared_memory(std::span<Module* const> modules) {
+void lay_out_shared_memory(std::span<Module* const> modules, const CallIndex& index) {
   if (std::ranges::any_of(modules, [](const Module* module) { return !module->shared_variables.empty(); })) {
-    Layout(modules).run();
+    Layout(modules, index).run();
   }
 }
 

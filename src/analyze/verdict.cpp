@@ -112,7 +112,7 @@ Verdict judge(const Row& row, const Launch& launch) {
   std::vector<Limit>& limits = verdict.limits;
   const std::optional<Limit> doubt = doubt_about(kernel);
   if (doubt) limits.push_back(*doubt);
-  judge_link(attempt, limits);
+  judge_link(kernel, limits);
   if (launch.opt_in) judge_shared(attempt, limits);
   for (const auto judge_limit : {judge_block, judge_grid, judge_cluster, judge_cooperative})
     judge_limit(attempt, limits);

@@ -1,3 +1,4 @@
+#include "analyze/broken_links.h"
 #include "analyze/check.h"
 #include "analyze/policy.h"
 #include "cli/inspection.h"
@@ -40,6 +41,7 @@ class CheckCommand : public Command {
       fail(
           "check needs the launch: give --block, such as --block 256, or --launches, or write a "
           "kernfit.toml");
+    judge_shared_links(*program, check);
     show(check);
     if (!program->errors.empty()) return exit_error;
     const Outcome outcome = overall_outcome(check);

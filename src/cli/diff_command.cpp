@@ -36,8 +36,7 @@ Sides sides_of(const Arguments& arguments) {
   sides[1].inputs.erase(sides[1].inputs.begin());
   // Flags are for the side that is compiled.
   const auto is_compiled = [](const Arguments& side) {
-    return !side.sources.project.empty() || side.inputs.front().ends_with(".cu") ||
-           side.inputs.front().ends_with(".ptx");
+    return !side.sources.project.empty() || is_compiled_input(side.inputs.front(), side.sources);
   };
   if (is_compiled(sides[0]) != is_compiled(sides[1])) sides[is_compiled(sides[0]) ? 1 : 0].sources = {};
   return sides;

@@ -121,6 +121,11 @@ SourceBuild source_build(Words inputs, const SourceOptions& sources, const LoadO
   return build_of(std::move(project), named, sources, options);
 }
 
+bool is_compiled_input(const std::string& input, const SourceOptions& sources) {
+  Words inputs{input};
+  return holds_ptx(input) || !take_named_sources(inputs, sources.nvcc_flags).sources.empty();
+}
+
 Program load_with_sources(const std::vector<std::string>& inputs, const SourceOptions& sources,
                           const LoadOptions& options) {
   Words ptx_files;

@@ -19,6 +19,9 @@ struct SourceOptions {
   std::function<void(size_t done, size_t total)> progress;
 };
 
+// Whether `load_with_sources` compiles this input: PTX, or what nvcc takes for CUDA under the flags.
+bool is_compiled_input(const std::string& input, const SourceOptions& sources);
+
 // As load_inputs, but it also compiles the project, and the CUDA and PTX files that `inputs` themselves name.
 Program load_with_sources(const std::vector<std::string>& inputs, const SourceOptions& sources,
                           const LoadOptions& options);

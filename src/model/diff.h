@@ -60,14 +60,14 @@ struct Diff {
   std::vector<KernelDiff> kernels;  // The worst first. Between builds, the unchanged are only counted.
   int64_t unchanged = 0;
   std::vector<Finding> findings;
+  bool new_build_fails = false;    // Its log has errors, or its device link will fail.
+  bool nothing_compared = false;   // No kernel is on both sides for one GPU.
+  std::vector<Arch> lost_targets;  // GPUs on which some kernel ran, and no longer can.
 
   int64_t count(Status status) const {
     return status == Status::unchanged ? unchanged : std::ranges::count(kernels, status, &KernelDiff::status);
   }
-  bool has_doubt() const {
-    return count(Status::incomparable) != 0 ||
-           std::ranges::count(findings, "nothing_compared", &Finding::code) != 0;
-  }
+  bool has_doubt() const { return nothing_compared || count(Status::incomparable) != 0; }
   bool fails() const {
     return std::ranges::any_of(kernels, &KernelDiff::fails) ||
            std::ranges::count(findings, Severity::error, &Finding::severity) != 0;

@@ -107,6 +107,10 @@ struct Function {
   const Function* register_source = nullptr;  // The callee that sets a kernel's `registers`, if one does.
   const Function* worst_spiller = nullptr;    // Of itself and all that it can call.
   const Function* stack_callee = nullptr;     // The next step on the deepest chain.
+  const Function* register_callee = nullptr;  // The next step towards a `register_source`.
+  // A kernel's, with those of all that it can call.
+  Figure total_spill_stores;
+  Figure total_spill_loads;
 
   bool is_kernel() const { return kind == FunctionKind::kernel; }
   int64_t spill_bytes() const { return spill_stores.value + spill_loads.value; }

@@ -31,7 +31,7 @@ Table verdict_table(std::span<const Verdict> verdicts) {
                           {"launch", Column::text},
                           {"verdict", Column::text},
                           {"max block"},
-                          {"why", Column::name},
+                          {"why", Column::prose},
                           {"input", Column::name}}};
   const auto names =
       distinct_names_of(verdicts, [](const Verdict& verdict) { return verdict.row.function->name; });
@@ -52,23 +52,12 @@ Table verdict_table(std::span<const Verdict> verdicts) {
   return table;
 }
 
-}  // namespace
-
-std::string launch_text(const Launch& launch) {
-  std::string text = "block " + launch.block.text();
-  if (launch.grid) append(text, ", grid {}", launch.grid->text());
-  if (launch.cluster) append(text, ", cluster {}", launch.cluster->text());
-  if (launch.dynamic_shared != 0) append(text, ", {} shared", grouped(launch.dynamic_shared));
-  return launch.cooperative ? text + ", cooperative" : text;
-}
-
-void add_verdict(Document& document, const Verdict& verdict, bool name_input) {
+void add_verdict_on(const std::string& subject, Document& document, const Verdict& verdict) {
   const Row& row = verdict.row;
-  document.emplace_back(Heading{formatted("{}{}{} {}: {}", row.function->name.brief(),
-                                          name_input ? " in " + row.module().place.input : "",
-                                          row.gpu != nullptr ? " on " + row.gpu->title() : "",
-                                          word_for(verdict.outcome), verdict.headline),
-                                tone_of(verdict.outcome)});
+  document.emplace_back(
+      Heading{formatted("{}{} {}: {}", subject, row.gpu != nullptr ? " on " + row.gpu->title() : "",
+                        word_for(verdict.outcome), verdict.headline),
+              tone_of(verdict.outcome)});
   Facts facts;
   std::vector<std::string> steps;
   for (const Limit& limit : verdict.limits) {
@@ -79,6 +68,20 @@ void add_verdict(Document& document, const Verdict& verdict, bool name_input) {
   }
   if (!facts.empty()) document.emplace_back(std::move(facts));
   if (!steps.empty()) document.emplace_back(Paragraph{joined(steps, " "), Tone::plain, true});
+}
+
+}  // namespace
+
+std::string launch_text(const Launch& launch) {
+  std::string text = "block " + launch.block.text();
+  if (launch.grid) append(text, ", grid {}", launch.grid->text());
+  if (launch.cluster) append(text, ", cluster {}", launch.cluster->text());
+  if (launch.dynamic_shared != 0) append(text, ", {} shared", grouped(launch.dynamic_shared));
+  return launch.cooperative ? text + ", cooperative" : text;
+}
+
+void add_verdict(Document& document, const Verdict& verdict) {
+  add_verdict_on(verdict.row.function->name.brief(), document, verdict);
 }
 
 Document check_document(const Check& check, size_t most_rows) {
@@ -95,7 +98,13 @@ Document check_document(const Check& check, size_t most_rows) {
   const size_t explained = verdicts.size() == 1 ? 1 : std::min(worth_explaining, most_explained);
 
   Document document;
-  for (const Verdict& verdict : verdicts.first(explained)) add_verdict(document, verdict, several_inputs);
+  std::vector<Name> names;
+  for (const Verdict& verdict : verdicts.first(explained)) names.push_back(verdict.row.function->name);
+  const std::vector<std::string> subjects = distinct_headings(names);
+  for (size_t i = 0; i < explained; ++i) {
+    const std::string& input = verdicts[i].row.module().place.input;
+    add_verdict_on(subjects[i] + (several_inputs ? " in " + input : ""), document, verdicts[i]);
+  }
   const std::span<const Verdict> others = verdicts.subspan(explained);
   if (!others.empty()) document.emplace_back(verdict_table(others.first(std::min(others.size(), most_rows))));
   if (verdicts.empty()) document.emplace_back(Heading{"No kernel to judge.", Tone::warning});

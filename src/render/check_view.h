@@ -10,7 +10,7 @@ namespace kernfit {
 Document check_document(const Check& check, size_t most_rows);
 RecordList check_records(const Check& check);
 
-void add_verdict(Document& document, const Verdict& verdict, bool name_input = false);
+void add_verdict(Document& document, const Verdict& verdict);
 void verdict_fields(const Verdict& verdict, Record& record);
 // "block 256, grid 40, 1,024 shared"
 std::string launch_text(const Launch& launch);

@@ -17,9 +17,9 @@ Tone tone_of(const KernelDiff& kernel) {
   return kernel.status == Status::improved ? Tone::good : Tone::plain;
 }
 
-void add_explanation(Document& document, const KernelDiff& kernel) {
+void add_explanation(Document& document, const KernelDiff& kernel, const std::string& name) {
   const Row& row = kernel.row();
-  std::string title = formatted("{} on {}", row.function->name.brief(), target_name(row));
+  std::string title = formatted("{} on {}", name, target_name(row));
   if (kernel.source) append(title, " ({}:{})", kernel.source->file, kernel.source->line);
   Facts facts;
   if (kernel.fails) {
@@ -184,12 +184,9 @@ Heading diff_heading(const Diff& diff) {
   };
   if (failing.size() == 1) return {failing.begin()->brief() + " regressed", Tone::bad};
   if (!failing.empty()) return {kernels(failing) + " regressed", Tone::bad};
-  const auto is_build_error = [](const Finding& finding) {
-    return finding.severity == Severity::error && finding.code != "nothing_compared";
-  };
-  if (std::ranges::any_of(diff.findings, is_build_error)) return {"The new build failed", Tone::bad};
-  if (std::ranges::count(diff.findings, "nothing_compared", &Finding::code) != 0)
-    return {"Nothing was compared", diff.fails() ? Tone::bad : Tone::warning};
+  if (diff.new_build_fails) return {"The new build fails", Tone::bad};
+  if (!diff.lost_targets.empty()) return {"The new build runs on fewer GPUs", Tone::bad};
+  if (diff.nothing_compared) return {"Nothing was compared", diff.fails() ? Tone::bad : Tone::warning};
   if (!incomparable.empty())
     return {formatted("No regression found, but {} cannot be compared", kernels(incomparable)),
             Tone::warning};
@@ -204,16 +201,21 @@ Document diff_document(const Diff& diff, size_t most_rows) {
   // The other architectures of a kernel tend to repeat its story, and so do doubts.
   std::unordered_set<std::string_view> explained;
   bool doubt_explained = false;
+  std::vector<const KernelDiff*> telling;
+  std::vector<Name> names;
   for (const KernelDiff& kernel : kernels) {
     const bool tells = kernel.fails || !kernel.causes.empty() || (!kernel.doubt.empty() && !doubt_explained);
     const bool has_room = explained.size() < most_explained || most_rows == SIZE_MAX;
     if (!tells || !has_room || !explained.insert(kernel.row().function->name.demangled()).second) continue;
     doubt_explained |= !kernel.doubt.empty();
-    add_explanation(document, kernel);
+    telling.push_back(&kernel);
+    names.push_back(kernel.row().function->name);
   }
+  const std::vector<std::string> headings = distinct_headings(names);
+  for (size_t i = 0; i < telling.size(); ++i) add_explanation(document, *telling[i], headings[i]);
   add_findings(document, diff.findings);
   document.emplace_back(Paragraph{summary(diff, kernels.size())});
-  if (!kernels.empty() && kernels.front().status == Status::regressed) {
+  if (!kernels.empty() && kernels.front().status == Status::regressed && kernels.front().on_both_sides()) {
     document.emplace_back(
         Paragraph{"To see where it comes from, run kernfit explain on the new build. To "
                   "accept it, save a new baseline or give an allowance in kernfit.toml.",

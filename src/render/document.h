@@ -36,7 +36,8 @@ struct Cell {
 };
 
 struct Column {
-  enum Kind : uint8_t { number, text, name };  // Names are shortened to fit the terminal.
+  // Names and prose are shortened to fit the terminal. Markdown sets names as code.
+  enum Kind : uint8_t { number, text, name, prose };
   std::string title;
   Kind kind = number;
 };

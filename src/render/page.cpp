@@ -111,7 +111,7 @@ Part Page::table(const Table& table, const std::function<RowExtras(size_t)>& ext
     record.text("legend", printable(legend));
     record.each("columns", table.columns, [](const Column& column, Record& fields) {
       fields.text("title", printable(column.title));
-      fields.text("type", std::array{"number", "text", "name"}[column.kind]);
+      fields.text("type", std::array{"number", "text", "name", "name"}[column.kind]);
     });
     std::vector<int64_t> numbers;
     record.records("rows", table.rows.size(), [&](size_t row, Record& fields) {

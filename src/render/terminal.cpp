@@ -91,7 +91,9 @@ class TerminalWriter {
     for (; terminal_.width != 0 && total > terminal_.width; --total) {
       size_t* widest = nullptr;
       for (size_t column = 0; column < widths.size(); ++column) {
-        if (table.columns[column].kind == Column::name && (widest == nullptr || widths[column] > *widest))
+        const Column::Kind kind = table.columns[column].kind;
+        if ((kind == Column::name || kind == Column::prose) &&
+            (widest == nullptr || widths[column] > *widest))
           widest = &widths[column];
       }
       if (widest == nullptr || *widest <= narrowest_name) break;

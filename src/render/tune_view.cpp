@@ -201,7 +201,7 @@ Table variant_table(const TunedKernel& kernel, size_t most) {
                {"stack"},
                {"spills"},
                {"blocks/SM"},
-               {"remark", Column::name}}};
+               {"remark", Column::prose}}};
   for (const TriedVariant& tried : std::span(kernel.variants).first(std::min(most, kernel.variants.size()))) {
     const bool timed = tried.fate == VariantFate::timed;
     std::vector<Cell>& cells = table.rows.emplace_back(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "support/parallel.h"
@@ -27,7 +28,12 @@ class Excerpt {
     return word();
   }
   std::string_view word() const { return text_.substr(start_, end_ - start_); }
-  void keep_word() { kept_[start_] = std::max(kept_[start_], end_); }
+  // A scope alone says little, so the name in it is kept too.
+  void keep_word() {
+    size_t end = end_;
+    while (end < text_.size() && (is_word(text_[end]) || text_[end] == ':') && is_word(text_[start_])) ++end;
+    kept_[start_] = std::max(kept_[start_], end);
+  }
 
   std::string text(size_t width) {
     const size_t qualified = name_.qualified().size();
@@ -108,6 +114,16 @@ std::vector<std::string> distinct_names(const std::vector<Name>& names, size_t w
       labels[i] = found->second;
   }
   return labels;
+}
+
+std::vector<std::string> distinct_headings(const std::vector<Name>& names) {
+  std::vector<std::string> headings = distinct_names(names);
+  std::unordered_map<std::string, std::set<std::string_view>> alike;
+  for (const Name name : names) alike[name.brief()].insert(name.demangled());
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (std::string brief = names[i].brief(); alike[brief].size() == 1) headings[i] = std::move(brief);
+  }
+  return headings;
 }
 
 }  // namespace kernfit

@@ -150,6 +150,47 @@ std::string without_scopes(std::string_view name) {
   return out;
 }
 
+// "f<A<B<C>>, D>" -> "f<A<...>, D>" for one level.
+std::string with_levels(std::string_view name, int levels) {
+  std::string out;
+  int depth = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const size_t end = is_operator_at(name, at) ? after_operator(name, at) : at + 1;
+    if (name[at] == '>' && depth > 0) --depth;
+    if (depth <= levels) out += name.substr(at, end - at);
+    if (name[at] == '<' && depth++ == levels) out += "...";
+    at = end - 1;
+  }
+  return out;
+}
+
+// "f<A, B, C>" -> "f<A, ...>". It takes a name with one level of arguments.
+std::string with_first_arguments(std::string_view name, size_t width) {
+  constexpr std::string_view rest = " ...>";
+  const size_t open = name.find('<');
+  size_t cut = std::string_view::npos;
+  int depth = 0;
+  for (size_t at = open; at < name.size() && at + rest.size() < width; ++at) {
+    depth += static_cast<int>(name[at] == '<' || name[at] == '(') -
+             static_cast<int>(name[at] == '>' || name[at] == ')');
+    if (depth == 0) break;
+    if (depth == 1 && name[at] == ',') cut = at + 1;
+  }
+  return cut == std::string_view::npos ? with_levels(name, 0) : std::string(name.substr(0, cut)).append(rest);
+}
+
+// Gives up what tells least, until it fits or only the function's own name is left.
+std::string shortened(Name name, size_t width) {
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  const std::string_view qualified = name.qualified();
+  std::string text = replaced(qualified, anonymous, "");
+  if (text.size() > width)
+    text = qualified.substr(static_cast<size_t>(name.bare().data() - qualified.data()));
+  if (text.size() > width) text = without_scopes(replaced(text, anonymous, ""));
+  for (int levels = 2; levels > 0 && text.size() > width; --levels) text = with_levels(text, levels);
+  return text.size() > width ? with_first_arguments(text, width) : text;
+}
+
 const Name::Entry& demangle(const Name::Entry* stored) {
   const Name::Entry& entry = *stored;
   std::call_once(entry.demangled_once, [&] {
@@ -187,12 +228,13 @@ std::string_view Name::demangled() const {
 std::string_view Name::qualified() const { return empty() ? "" : demangle(entry_).qualified; }
 std::string_view Name::bare() const { return empty() ? "" : demangle(entry_).bare; }
 
-std::string Name::brief(size_t width) const {
-  std::string text = replaced(qualified(), "(anonymous namespace)::", "");
-  if (text.size() > width) text = qualified().substr(static_cast<size_t>(bare().data() - qualified().data()));
-  if (text.size() > width) text = without_scopes(replaced(text, "(anonymous namespace)::", ""));
-  return elided(text, width);
+std::string Name::brief() const {
+  constexpr size_t usual_width = 64;
+  constexpr size_t longest_word = 400;
+  return elided(shortened(*this, usual_width), longest_word);
 }
+
+std::string Name::brief(size_t width) const { return elided(shortened(*this, width), width); }
 
 Name Name::stable() const {
   std::string_view symbol = without_clone_suffix(without_static_prefix(mangled()));

@@ -23,8 +23,11 @@ class Name {
   std::string_view qualified() const;
   // "scale"
   std::string_view bare() const;
-  // The qualified name, cut down to about `width` characters.
-  std::string brief(size_t width = 64) const;
+  // For a heading or a sentence. A long name loses its scopes, and then template arguments, but no word is
+  // cut.
+  std::string brief() const;
+  // The same in at most `width` characters, for a table.
+  std::string brief(size_t width) const;
   // The mangled name without what differs between builds: file hashes and clone numbers.
   Name stable() const;
   // For a name that is private to a source file, that file as nvcc spells it: "render_cu". Else empty.

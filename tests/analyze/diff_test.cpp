@@ -20,7 +20,7 @@ namespace {
 // Few names, inputs and figures, so that copies of a name and ties are common.
 class Dice {
  public:
-  explicit Dice(unsigned seed) : random_(seed) {}
+  explicit Dice(unsigned seed, bool every_arch = false) : random_(seed), every_arch_(every_arch) {}
 
   Program program() {
     Program program;
@@ -30,7 +30,7 @@ class Dice {
       const Linkage linkage = below(2) == 0 ? Linkage::relocatable : Linkage::whole_program;
       const int first = below(3);
       for (const int sm : {80, 86, 90}) {
-        if (below(4) != 0)
+        if (below(4) != 0 || every_arch_)
           program.modules.push_back(module({place, {sm}, Origin::machine_code, linkage}, first));
       }
     }
@@ -69,6 +69,7 @@ class Dice {
   }
 
   std::mt19937 random_;
+  bool every_arch_;
 };
 
 Program linked(Program program) {
@@ -124,8 +125,8 @@ TEST(SavedPrograms, CutAnywhereAreRefused) {
 TEST(Diffs, SwappingTheBuildsSwapsTheResult) {
   for (unsigned seed = 0; seed < trials; ++seed) {
     SCOPED_TRACE(seed);
-    const Program first = linked(Dice(seed).program());
-    const Program second = linked(Dice(seed + trials).program());
+    const Program first = linked(Dice(seed, true).program());
+    const Program second = linked(Dice(seed + trials, true).program());
     const Diff forth = diff_builds(first, second, {}, {});
     const Diff back = diff_builds(second, first, {}, {});
     ASSERT_EQ(forth.unchanged, back.unchanged);

@@ -40,6 +40,67 @@ TEST_F(Doubts, NoOptInHelpsStaticSharedMemoryThroughItsLink) {
   EXPECT_THAT(kernfit("both.cubin").out, HasSubstr("will not link"));
 }
 
+TEST_F(Doubts, AKernelDoesNotLaunchIfAnotherBreaksItsLink) {
+  const std::string fine = "__global__ void fine(int* p) { *p = 1; }\n";
+  const std::string heavy = R"(__device__ __noinline__ float pick(int i) {
+      __shared__ float a[8000]; a[threadIdx.x] = i; __syncthreads(); return a[i]; }
+    __global__ void heavy(float* p) { __shared__ float b[8000]; b[threadIdx.x] = *p; __syncthreads(); *p = pick(b[3]); })";
+  build("fine", fine);
+  build("heavy", heavy);
+  build("both", fine + heavy);
+  const Ran ran = kernfit("check both.cubin -k fine --block 32");
+  EXPECT_EQ(ran.exit_code, 1);
+  EXPECT_THAT(ran.out, HasSubstr("another kernel, heavy, breaks the link"));
+  EXPECT_EQ(verdict("fine.cu heavy.cu --nvcc-flags=-rdc=true --gpu sm_86 -k fine --block 32"), 1);
+  // Two objects need not go into one program.
+  EXPECT_EQ(verdict("fine.cubin heavy.cubin -k fine --block 32"), 3);
+
+  for (const char* scope : {"", " -k fine"})
+    EXPECT_THAT(kernfit(formatted("diff fine.cubin both.cubin{}", scope)).out,
+                HasSubstr("heavy (sm_86) will not link"));
+  EXPECT_EQ(kernfit("diff fine.cubin both.cubin").exit_code, 1);
+  EXPECT_EQ(kernfit("diff both.cubin both.cubin").exit_code, 0);
+}
+
+TEST_F(Doubts, AGpuThatLosesItsCodeIsNoRemovedKernel) {
+  build("k", "__global__ void k(int* p) { *p = 1; }", "-ptx -arch=compute_75");
+  for (const int sm : {75, 80, 86}) tool(formatted("ptxas -arch=sm_{0} k.ptx -o {0}.cubin", sm));
+  const auto pack = [](const std::string& name, const std::vector<int>& sms, bool with_ptx) {
+    std::string command =
+        "fatbinary --create=" + name + (with_ptx ? " --image3=kind=ptx,sm=75,file=k.ptx" : "");
+    for (const int sm : sms) append(command, " --image3=kind=elf,sm={0},file={0}.cubin", sm);
+    tool(command);
+  };
+  pack("all", {75, 80, 86}, false);
+  pack("no75", {80, 86}, false);
+  pack("no86", {75, 80}, false);
+  pack("jit", {80, 86}, true);
+  kernfit("all --format json -o baseline.json");
+  for (const char* old : {"all", "baseline.json"}) {
+    const Ran ran = kernfit(formatted("diff {} no75", old));
+    EXPECT_EQ(ran.exit_code, 1);
+    EXPECT_THAT(ran.out, ContainsRegex("k on sm_75:.*can no longer launch"));
+  }
+  EXPECT_EQ(kernfit("diff all no75 --gpu sm_86").exit_code, 0);
+  EXPECT_EQ(kernfit("diff no75 all").exit_code, 0);
+  EXPECT_THAT(kernfit("diff all no86 --format json").out, HasSubstr(R"("removed":0)"));
+  EXPECT_EQ(kernfit("diff all no86").exit_code, 0);
+  EXPECT_EQ(kernfit("diff all jit").exit_code, 3);
+
+  const Ran without_ptx = kernfit("diff jit all");
+  EXPECT_EQ(without_ptx.exit_code, 1);
+  EXPECT_THAT(without_ptx.out, HasSubstr("Kernels that ran on sm_90, "));
+  EXPECT_THAT(kernfit("jit").out, testing::Not(HasSubstr("PTX")));
+}
+
+TEST_F(Doubts, TheDeviceRuntimeIsNotBlamedForSpills) {
+  build("k", "__global__ void k(int* p) { cudaMemcpyAsync(p, p + 9, 8, cudaMemcpyDeviceToDevice); }",
+        "-dc -arch=sm_86");
+  tool("nvcc -arch=sm_86 -dlink -cubin k.o -o linked");
+  EXPECT_THAT(kernfit("linked --format csv").out, HasSubstr("__cudaCDP2MemcpyAsync"));
+  EXPECT_THAT(kernfit("linked").out, testing::Not(HasSubstr("spills registers")));
+}
+
 TEST_F(Doubts, CodeThatCannotBeReadMayHoldTheKernel) {
   const std::string fill = "template <class T> __global__ void fill(T* p) { *p = 1; }\n";
   const std::string other = "__global__ void other(int* p) { *p = 2; }";
@@ -47,6 +108,7 @@ TEST_F(Doubts, CodeThatCannotBeReadMayHoldTheKernel) {
   build("ptx", fill + "template __global__ void fill(float*);", "-fatbin -arch=compute_86");
   build("apart", "__global__ void apart() {}", "-fatbin -arch=sm_86");
   put("mixed", read_file("read.fatbin") + read_file("ptx.fatbin"));
+  EXPECT_THAT(kernfit("mixed").out, HasSubstr("they have no machine code: 1 PTX (sm_86)"));
   EXPECT_EQ(verdict("mixed -k fill --block 32"), 3);
   EXPECT_EQ(verdict("mixed -k f* --block 32"), 3);
   EXPECT_EQ(verdict("mixed apart.fatbin -k other --block 32"), 0);

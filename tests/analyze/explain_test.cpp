@@ -71,8 +71,12 @@ TEST(ExplainGraph, FindsJustTheFunctionsThatCanReachThemselves) {
     const Program program = program_of(callees);
     const Function& kernel = program.modules[0].functions[0];
     const Cycles cycles = find_cycles(kernel);
-    for (const Function* function : reachable(kernel))
-      RC_ASSERT(cycles.members.contains(function) != call_path(*function, *function).empty());
+    for (const Function* function : reachable(kernel)) {
+      const bool calls_itself = std::ranges::any_of(function->calls, [&](const Call& call) {
+        return std::ranges::count(reachable(*call.target), function) != 0;
+      });
+      RC_ASSERT(cycles.members.contains(function) == calls_itself);
+    }
     RC_ASSERT(cycles.recursions.empty() == cycles.members.empty());
     for (const Recursion& recursion : cycles.recursions) {
       const auto& cycle = recursion.cycle;

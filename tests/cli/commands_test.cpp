@@ -103,7 +103,7 @@ TEST_F(Commands, EachGpuGetsTheCodeItsDriverWould) {
   tool("nvcc -fatbin @examples/same_code.cu -o with_ptx -arch=sm_80");
   EXPECT_EQ(verdict_on("with_ptx", "h100"), "unknown");
   EXPECT_EQ(verdict_on("with_ptx", "t4"), "CUDA_ERROR_NO_BINARY_FOR_GPU");
-  EXPECT_THAT(kernfit("with_ptx").out, HasSubstr("1 PTX (sm_80)"));
+  EXPECT_THAT(kernfit("with_ptx --format json").out, HasSubstr(R"("kind":"ptx","arch":"sm_80")"));
 }
 
 TEST_F(Commands, ReportLeadsWithTheWorstAndFilters) {

@@ -34,6 +34,8 @@ class Reports(Saved):
         self.assertIn("172", self.kernfit("report.json"))
         failure = self.kernfit("check report.json -k render_wrapped --block 1024", 1)
         self.assertIn("render_wrapped -> shade_wrapped -> shade_call (172)", failure)
+        markdown = self.kernfit("check report.json --block 32 --format markdown")
+        self.assertRegex(markdown, r"\| `render_called` \|.*\| \d+ blocks on each SM")
         self.assertIn("shade_call", self.kernfit("explain report.json -k render_called"))
         self.assertIn("3 unchanged", self.kernfit("diff report.json report.json"))
 

@@ -38,6 +38,14 @@ TEST(Name, LosesItsScopesBeforeItsArguments) {
   EXPECT_EQ(Name("_ZN3lib3runIN3lib6detail4TileILi128ELi64EEEEEvv").brief(24), "run<Tile<128, 64>>");
 }
 
+TEST(Name, IsCutBetweenWordsInAHeading) {
+  const std::string word(40, 'w');
+  EXPECT_EQ(Name("_Z3runI4TileI40" + word + "40" + word + "EfEvv").brief(), "run<Tile<...>, float>");
+  EXPECT_EQ(Name("_Z3runIf40" + word + "40" + word + "Evv").brief(), "run<float, " + word + ", ...>");
+  EXPECT_EQ(Name("_Z80" + word + word + "IfEvv").brief(), word + word + "<...>");
+  EXPECT_EQ(Name(word + word).brief(20).size(), 20U);
+}
+
 TEST(Name, ShowsInATableWhatSetsItApart) {
   const auto instance = [](const std::string& key, char flag) {
     return Name("_Z4sortI10LongPolicy10LongPolicy" + key + "8LongTypeLb" + flag + "E8Iterator8IteratorEvv");
@@ -49,6 +57,9 @@ TEST(Name, ShowsInATableWhatSetsItApart) {
               "sort<...double...false...>"}));
   EXPECT_EQ(distinct_names({Name("_Z4fillPf"), Name("_Z4fillPd"), Name("_Z4copyPd"), Name()}),
             (Labels{"fill(float*)", "fill(double*)", "copy", ""}));
+  const std::string word(80, 'w');
+  EXPECT_EQ(distinct_headings({Name("_Z4fillPf"), Name("_Z4fillPd"), Name(word)}),
+            (Labels{"fill(float*)", "fill(double*)", word}));
 }
 
 TEST(Name, MayBeVeryLongOrDeep) {
