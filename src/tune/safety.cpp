@@ -1,8 +1,7 @@
 #include "tune/safety.h"
 
-#include "analyze/call_graph.h"
+#include "analyze/harm.h"
 #include "analyze/occupancy.h"
-#include "analyze/verdict.h"
 #include "support/format.h"
 
 namespace kernfit {
@@ -14,12 +13,6 @@ int largest_block(const Function& kernel) {
   return make_row(kernel, gpu_for(kernel.module->arch))
       .largest_block()
       .value_or(kernel.bounds.max_threads.value_or(max_block_threads));
-}
-
-int64_t frames_of(const Function& kernel) {
-  int64_t total = 0;
-  for (const Function* function : reachable(kernel)) total += function->frame.value;
-  return total;
 }
 
 }  // namespace
@@ -50,24 +43,12 @@ int Safety::kept_block(const Function& kernel) const {
 }
 
 std::string Safety::broken_launch(const Function& before, const Function& after) const {
-  // No figure says how deep it goes, and so none says how much room is left.
-  if (before.unbounded != Unbounded::no && before.unbounded != Unbounded::missing_callee &&
-      frames_of(after) > frames_of(before))
-    return "has a stack without a bound, and its frames grow";
+  if (unbounded_frames_grow(before, after)) return "has a stack without a bound, and its frames grow";
   const auto subject = std::ranges::find(workload_.subjects, &before, &Subject::kernel);
   if (subject == workload_.subjects.end()) return "";
   for (const Launch& launch : subject->launches) {
-    const auto blocks = [&](const Function& kernel) {
-      return occupancy_at(*workload_.gpu->limits, usage_of(kernel, launch.dynamic_shared),
-                          static_cast<int>(launch.block.count()))
-          .blocks_per_sm;
-    };
-    const Verdict verdict = judge(make_row(after, workload_.gpu), launch);
-    if (verdict.outcome == Outcome::fails) return "would not launch: " + verdict.headline;
-    if (launch.cooperative && blocks(after) < blocks(before))
-      return "is launched cooperatively, and fewer of its blocks would fit";
-    if (launch.dynamic_shared != 0 && after.static_shared.value > before.static_shared.value)
-      return "would have less room for dynamic shared memory";
+    std::string why = kernfit::broken_launch(make_row(before, workload_.gpu), after, launch);
+    if (!why.empty()) return why;
   }
   return "";
 }
