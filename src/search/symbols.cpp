@@ -56,19 +56,37 @@ Names host_definitions(const std::string& object) {
   return names;
 }
 
-void compare_objects(Toolkit& toolkit, const CompiledUnit& before, const Variant::Rebuilt& after,
-                     const std::function<void(Name)>& lost) {
+bool has_edit(const Variant& variant, EditKind kind) {
+  return std::ranges::count(variant.edits, kind, &Edit::kind) != 0;
+}
+
+using Compile = std::string (Toolkit::*)(const Unit&, const Overlay&);
+
+Names lost_symbols(Toolkit& toolkit, Compile compile, const Variant& variant, const CompiledUnit& before,
+                   const Variant::Rebuilt& after) {
+  // No other edit changes a linkage.
+  const bool compares =
+      has_edit(variant, EditKind::force_inline) || has_edit(variant, EditKind::whole_program);
   std::array<Names, 2> names;
-  parallel_for(names.size(), [&](size_t i) {
-    names[i] = host_definitions(at_place([&] { return "with its host code, " + before.label; },
-                                         [&] {
-                                           return i == 0 ? toolkit.compile_object(*before.unit)
-                                                         : toolkit.compile_object(after.unit, after.overlay);
-                                         }));
+  parallel_for(compares ? 2 : 1, [&](size_t i) {
+    names[i] = host_definitions(i == 0 ? (toolkit.*compile)(after.unit, after.overlay)
+                                       : (toolkit.*compile)(*before.unit, {}));
   });
-  for (const Name name : names[0]) {
-    if (!names[1].contains(name)) lost(name);
+  std::erase_if(names[1], [&](Name name) { return names[0].contains(name); });
+  return names[1];
+}
+
+// The kernels' stubs take all the device steps again, and only __grid_constant__ changes them.
+Names lost_symbols(Toolkit& toolkit, const Variant& variant, const CompiledUnit& before,
+                   const Variant::Rebuilt& after) {
+  try {
+    if (!has_edit(variant, EditKind::grid_constant))
+      return lost_symbols(toolkit, &Toolkit::compile_host, variant, before, after);
+  } catch (const Error&) {
+    stop_if_interrupted();  // Their absence can be the cause, as with a static kernel and -Werror.
   }
+  return at_place([&] { return "with its host code, " + before.label; },
+                  [&] { return lost_symbols(toolkit, &Toolkit::compile_object, variant, before, after); });
 }
 
 }  // namespace
@@ -107,16 +125,16 @@ void require_same_symbols(Toolkit& toolkit, const std::vector<CompiledUnit>& uni
     const auto& [index, after] = *std::next(variant.rebuilt.begin(), static_cast<ptrdiff_t>(nth));
     const CompiledUnit& before = units[index];
     if (after.overlay.texts.empty() && after.unit.relocatable == before.unit->relocatable) return;
-    compare_objects(toolkit, before, after, [&](Name name) {
+    for (const Name name : lost_symbols(toolkit, variant, before, after)) {
       // For a function that runs only on the device, the host has a stub that no host code may call.
       if (std::ranges::count(variant.device_only, name) == 0)
         fail("{} would no longer export {}, so other files that use it would not link", before.label,
              name.brief());
-      if (!before.unit->relocatable) return;
+      if (!before.unit->relocatable) continue;
       const std::scoped_lock lock(mutex);
       notes.push_back(formatted("{} no longer exports {}. No other of these units calls it.", before.label,
                                 name.brief()));
-    });
+    }
   });
 }
 

@@ -209,6 +209,20 @@ std::vector<Step> object_steps(ProcessRunner& runner, const Unit& unit, const Sc
   return steps_up_to(Stage::host, "-c", runner, unit, scratch);
 }
 
+std::vector<Step> host_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch) {
+  std::vector<Step> steps = object_steps(runner, unit, scratch);
+  const auto cudafe = std::ranges::find(steps, Stage::cudafe, &Step::stage);
+  const Words words = cudafe == steps.end() ? Words() : cudafe->process.words;
+  const auto stubs = std::ranges::find(words, "--stub_file_name");
+  if (words.end() - stubs < 2) fail("with these flags nvcc makes no host code");
+  write_file(scratch.path() / stubs[1], "");
+  std::erase_if(steps, [&](const Step& step) {
+    if (step.stage == Stage::preprocess) return std::ranges::count(words, step.output().string()) == 0;
+    return step.stage != Stage::cudafe && step.stage != Stage::host;
+  });
+  return steps;
+}
+
 Step link_step(ProcessRunner& runner, const Unit& unit, const Words& fatbins, Arch arch, bool lto,
                const ScratchFolder& scratch) {
   Words request = fatbins;

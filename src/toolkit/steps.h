@@ -25,6 +25,8 @@ std::string require_tool(const std::string& name, const fs::path& folder);
 std::vector<Step> compile_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch);
 // The same for the host side too. The last step makes the unit's object file.
 std::vector<Step> object_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch);
+// The host side alone. An empty file stands in for the kernels' stubs, which cicc would write.
+std::vector<Step> host_steps(ProcessRunner& runner, const Unit& unit, const ScratchFolder& scratch);
 // Links fatbins that were compiled like `unit` into one cubin, and keeps the kernels that no host code names.
 Step link_step(ProcessRunner& runner, const Unit& unit, const Words& fatbins, Arch arch, bool lto,
                const ScratchFolder& scratch);

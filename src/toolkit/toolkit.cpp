@@ -226,6 +226,28 @@ Compiled Toolkit::compile(const Unit& unit, const Overlay& overlay) {
   return compiled;
 }
 
+Words Toolkit::compile_ptx(const Unit& unit) {
+  return unpacked(
+      cached(unit_key("ptx", unit, {}), [&](const ScratchFolder& scratch, Dependencies& dependencies) {
+        const std::vector<Step> steps = steps_of(unit, scratch);
+        run_front_end(unit, {}, steps, scratch, dependencies);
+        Words texts = front_end_outputs(steps);
+        std::ranges::transform(texts, texts.begin(), read_file);
+        return packed(texts);
+      }));
+}
+
+std::string Toolkit::compile_host(const Unit& unit, const Overlay& overlay) {
+  return cached(unit_key("host", unit, overlay),
+                [&](const ScratchFolder& scratch, Dependencies& dependencies) {
+                  const std::vector<Step> steps = host_steps(runner_, unit, scratch);
+                  run_preprocessor(runner_, steps, overlay, scratch);
+                  for (const Stage stage : {Stage::cudafe, Stage::host}) run_stage(runner_, steps, stage);
+                  add_dependencies(steps, dependencies);
+                  return read_file(steps.back().output());
+                });
+}
+
 std::string Toolkit::compile_object(const Unit& unit, const Overlay& overlay) {
   return cached(unit_key("object", unit, overlay),
                 [&](const ScratchFolder& scratch, Dependencies& dependencies) {
