@@ -15,6 +15,7 @@
 #include "probe/cubin_symbols.h"
 #include "probe/protocol.h"
 #include "read/config.h"
+#include "read/debug_functions.h"
 #include "read/declarations.h"
 #include "read/log.h"
 #include "read/ptx_frame.h"
@@ -106,6 +107,7 @@ void ptx(Bytes bytes) {
     text.prototypes_of(name);
     if (const auto body = text.body_of(name)) read_ptx_frame(*body);
   }
+  read_debug_functions(bytes);
 }
 
 // Also checks that the result does not depend on how a pipe cuts the text.

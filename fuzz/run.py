@@ -25,6 +25,7 @@ COMMAND = "nvcc -dc -gencode arch=compute_86,code=[sm_86,lto_86] -Xptxas -v,-O2 
 RECIPES = [
     [
         f"nvcc -arch=sm_86 -ptx -lineinfo {CAUSES} -o ptx/causes",
+        "nvcc -arch=sm_86 -ptx -G @/tests/cases/explain/typed.cu -o ptx/typed",
         "ptxas -arch=sm_86 -lineinfo ptx/causes -o debug/lines",
     ],
     [f"nvcc -arch=sm_86 -cubin -G {TABLE} -o debug/names"],

@@ -1,3 +1,5 @@
+#include "analyze/policy.h"
+#include "cli/rule_options.h"
 #include "cli/variant_command.h"
 #include "render/fix_view.h"
 #include "search/fix.h"
@@ -12,28 +14,38 @@ class FixCommand : public VariantCommand {
     declare_shared(options);
     options.value("--pick", "N", "The fix whose patch -o FILE.patch saves; by default the first that has one",
                   [&](const std::string& number) { pick_ = parse_count(number); });
-    options.examples(
-        {"kernfit fix -p build --kernel render --gpu h100 --block 1024",
-         "kernfit fix a.cu b.cu --nvcc-flags=\"-rdc=true -arch=sm_86\" -o link.patch"},
-        "Without a launch, it fixes a device link that fails on a register cap.\n"
-        "Exit codes: 0 fixed or nothing to fix, 1 no fix exists, 2 bad call or input, 3 cannot tell");
+    options.value(
+        "--time", "SECONDS", "For the search, before its best is confirmed; 120 by default",
+        [&](const std::string& text) { question_.budget = std::chrono::seconds(parse_count(text)); });
+    declare_rules(options, rule_files_);
+    options.examples({"kernfit fix -p build --kernel render --gpu h100 --block 1024",
+                      "kernfit fix a.cu b.cu --nvcc-flags=\"-rdc=true -arch=sm_86\" -o link.patch"},
+                     "Without a launch, it fixes a device link that fails on a register cap.\n"
+                     "Exit codes: 0 fixed or nothing to fix, 1 no fix exists, 2 bad call or "
+                     "input, 3 cannot tell");
   }
 
   int run() override {
     if (arguments.launch_given && arguments.scope.kernels.empty())
       fail("give --kernel, to say which kernel the launch is for");
     if (patch_path().empty() && pick_ != 0) fail("--pick needs -o FILE.patch");
-    const size_t most = arguments.rows_given ? arguments.most_rows : default_fixes;
-    const Repair repair = find_fixes(open_workbench(), {arguments.scope, launch(), most});
+    question_.scope = arguments.scope;
+    question_.launch = launch();
+    question_.most_fixes = arguments.rows_given ? arguments.most_rows : default_fixes;
+    question_.rules = adopt_rules(rule_files_, arguments);
+    arguments.scope = question_.scope;  // The launch is for --gpu, whichever GPUs the rules name.
+    Workbench& bench = open_workbench();
+    follow_signatures(question_.rules.recorded, bench.baseline().program);
+    const Repair repair = find_fixes(bench, question_);
     if (!arguments.launch_given && !repair.is_needed())
       fail("the build links, so fix needs the launch that fails: give --kernel and --block");
-    print_result(arguments, fix_records(repair), [&] { return fix_document(repair, most == SIZE_MAX); });
+    print_result(arguments, fix_records(repair),
+                 [&] { return fix_document(repair, question_.most_fixes == SIZE_MAX); });
     if (!repair.is_needed())
       return !repair.verdicts.empty() && repair.verdicts.front().outcome == Outcome::ok ? exit_done
                                                                                         : exit_cannot_tell;
-    if (repair.fixes.empty()) return exit_failure_found;
-    if (!patch_path().empty()) save_patch(picked(repair.fixes).recipe);
-    return exit_done;
+    if (repair.fixes.empty()) return repair.unfinished.empty() ? exit_failure_found : exit_cannot_tell;
+    return save_patch(picked(repair.fixes).recipe) ? exit_done : exit_error;
   }
 
   const Fix& picked(const std::vector<Fix>& fixes) const {
@@ -43,6 +55,8 @@ class FixCommand : public VariantCommand {
     return first != fixes.end() ? *first : fixes.front();
   }
 
+  FixOptions question_;
+  RuleFiles rule_files_;
   size_t pick_ = 0;
 };
 

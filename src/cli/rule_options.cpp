@@ -8,7 +8,7 @@ void declare_rules(Options& options, RuleFiles& files) {
   options.value("--config", "FILE", "The project's rules; by default the nearest kernfit.toml",
                 [&](const std::string& path) { files.config = path; });
   options.flag("--no-config", "Do not look for a kernfit.toml", [&] { files.search = false; });
-  options.value("--launches", "FILE", "Judge the launches that `kernfit run --save` wrote; repeatable",
+  options.value("--launches", "FILE", "The launches that `kernfit run --save` wrote; repeatable",
                 [&](const std::string& path) { files.launches.push_back(path); });
 }
 

@@ -70,17 +70,13 @@ class TuneCommand : public VariantCommand {
     require_inputs(arguments);
     if (options_.reruns.verify.empty() && !options_.reruns.link_flags.empty())
       fail("--link-flags needs --verify");
-    const bool saves_patch = !patch_path().empty();
+    patch_path();
     const Tuning tuning = search();
     print_result(
         arguments, tune_records(tuning),
         [&] { return tune_document(tuning, arguments.rows_given ? arguments.most_rows : 0); },
         [&](Page& page) { tune_page(page, tuning, arguments.most_rows); });
-    if (saves_patch && tuning.result && !tuning.result->recipe.patch.empty()) {
-      save_patch(tuning.result->recipe);
-    } else if (saves_patch) {
-      print_error(formatted("{} was not written: there is no change to the source", patch_path()));
-    }
+    save_patch(tuning.result ? tuning.result->recipe : Recipe());
     return exit_done;
   }
 

@@ -39,9 +39,14 @@ const std::string& VariantCommand::patch_path() {
   return patch_path_;
 }
 
-void VariantCommand::save_patch(const Recipe& recipe) {
-  if (recipe.patch.empty()) fail("{} was not written: there is no change to the source to save", patch_path_);
+bool VariantCommand::save_patch(const Recipe& recipe) {
+  if (patch_path().empty()) return true;
+  if (recipe.patch.empty()) {
+    print_error(formatted("{} was not written: there is no change to the source to save", patch_path_));
+    return false;
+  }
   write_file(patch_path_, patch_file(recipe));
+  return true;
 }
 
 }  // namespace kernfit

@@ -17,7 +17,8 @@ class VariantCommand : public Command {
 
   // With -o FILE.patch, the result goes to standard output and the patch to that file.
   const std::string& patch_path();
-  void save_patch(const Recipe& recipe);
+  // False, with a message, if one was asked for and the recipe has none.
+  bool save_patch(const Recipe& recipe);
 
  private:
   WorkbenchOptions bench_options_;

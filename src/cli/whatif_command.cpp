@@ -50,7 +50,8 @@ class WhatIfCommand : public VariantCommand {
          "kernfit whatif -p build --launch-bounds render=256,2 --noinline shade",
          "kernfit whatif -p build --kernel render"},
         "All edits make one variant. With --kernel and no edit, each of its device functions is tried both "
-        "ways.\nExit codes: 0 done, 1 the variant does not build, 2 bad call or input");
+        "ways.\nExit codes: 0 done, 1 the variant does not build, 2 bad call or "
+        "input");
   }
 
   int run() override {
@@ -73,8 +74,7 @@ class WhatIfCommand : public VariantCommand {
     const Trial& last = answer.trials.back();
     if (one_variant && (last.state != VariantState::built || !last.objection.empty()))
       return exit_failure_found;
-    if (!patch_path().empty()) save_patch(last.recipe);
-    return exit_done;
+    return save_patch(last.recipe) ? exit_done : exit_error;
   }
 
   WhatIfOptions question_;

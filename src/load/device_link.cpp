@@ -93,7 +93,13 @@ Program load_device_link(Toolkit& toolkit, const DeviceLink& link, const LoadOpt
   fatbins.reserve(link.units.size());
   for (const CompiledUnit* unit : link.units) fatbins.push_back(unit->fatbin);
   const Place place{link.name, link.name, new_bundle()};
-  const auto archs = architectures_of(program);
+  auto archs = architectures_of(program);
+  for (const CompiledUnit* unit : link.units) {
+    const std::vector<int>& wanted = unit->unit->wanted_sms;
+    std::erase_if(archs, [&](const auto& arch) {
+      return !wanted.empty() && std::ranges::count(wanted, arch.first.sm) == 0;
+    });
+  }
   Program linked = load_each(archs.size(), [&](size_t i) {
     const auto [arch, lto] = archs[i];
     Program result;

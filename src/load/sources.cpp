@@ -87,8 +87,9 @@ SourceBuild build_of(Project project, const NvccCommand& named, const SourceOpti
   return build;
 }
 
-// A GPU that has machine code of its own loads no other. Units that may be linked must all agree.
-void skip_other_architectures(std::vector<Unit>& units, const std::vector<Arch>& gpus) {
+}  // namespace
+
+void skip_other_architectures(std::span<Unit> units, const std::vector<Arch>& gpus) {
   const auto serves_all = [&](const Unit& unit) {
     const std::vector<Arch> built = unit.named_archs();
     return !unit.has_lto() && std::ranges::all_of(gpus, [&](Arch gpu) {
@@ -103,11 +104,10 @@ void skip_other_architectures(std::vector<Unit>& units, const std::vector<Arch>&
       std::ranges::all_of(units, [&](const Unit& unit) { return !unit.relocatable || serves_all(unit); });
   for (Unit& unit : units) {
     if (!serves_all(unit) || !has_others(unit) || (unit.relocatable && !links_agree)) continue;
+    unit.wanted_sms.clear();
     for (const Arch gpu : gpus) unit.wanted_sms.push_back(gpu.sm);
   }
 }
-
-}  // namespace
 
 SourceBuild source_build(Words inputs, const SourceOptions& sources, const LoadOptions& options) {
   Project project = project_of(sources, inputs);

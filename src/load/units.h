@@ -16,6 +16,9 @@ struct SourceBuild {
 // Throws for an input that is not a CUDA source.
 SourceBuild source_build(Words inputs, const SourceOptions& sources, const LoadOptions& options);
 
+// A GPU that has machine code of its own loads no other. Units that may be linked must all agree.
+void skip_other_architectures(std::span<Unit> units, const std::vector<Arch>& gpus);
+
 // Each result points to its unit. One that does not compile has a program with only the error.
 CompiledUnit compile_unit(Toolkit& toolkit, const Unit& unit, const std::string& label,
                           const Overlay& overlay, LoadOptions options);

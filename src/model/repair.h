@@ -40,6 +40,7 @@ struct Repair {
   std::string link_problem;
   std::vector<Fix> fixes;  // The least costly first.
   std::vector<Rejection> rejected;
+  std::vector<std::string> unfinished;  // What the time did not suffice for.
 
   bool is_needed() const {
     return !link_problem.empty() || std::ranges::count(verdicts, Outcome::fails, &Verdict::outcome) != 0;

@@ -40,6 +40,10 @@ struct Trial {
     return std::ranges::any_of(impact.kernels,
                                [](const KernelDiff& kernel) { return kernel.status != Status::unchanged; });
   }
+  bool had_no_effect() const {
+    return state == VariantState::built && impact.compares_code && !ineffective.empty() &&
+           !changes_a_kernel();
+  }
 };
 
 enum class Question : uint8_t { one_variant, inlining, register_caps };

@@ -69,7 +69,8 @@ std::optional<Variable> variable_of(const DWARFDie& entry) {
 
 std::vector<Variable> read_debug_variables(const CubinFile& file) {
   std::vector<Variable> variables;
-  for_each_debug_entry(file, [&](const DWARFDie& entry) {
+  const auto section = [&](std::string_view name) { return file.data(name); };
+  for_each_debug_entry(section, [&](const DWARFDie& entry) {
     if (auto variable = variable_of(entry)) variables.push_back(std::move(*variable));
   });
   return variables;

@@ -18,11 +18,16 @@ std::string_view declared_function(std::string_view line) {
   return line.substr(line.find_last_of(" \t)") + 1);
 }
 
-// What is listed in ".global .align 8 .u64 _ZTV4Disc[3] = {0, 0, _ZN4Disc4areaEi};"
-std::vector<std::string_view> vtable_entries(std::string_view line) {
-  if (!line.starts_with('.') || !line.ends_with("};") || !contains(line, ".u64 _ZTV")) return {};
-  line.remove_suffix(2);
-  return split(line.substr(line.find('{') + 1), ',');
+// What is listed in ".global .align 8 .u64 _ZTV4Disc[3] = {0, 0, _ZN4Disc4areaEi};", or the one value.
+std::vector<std::string_view> first_values(std::string_view line) {
+  const size_t equals =
+      line.starts_with('.') && line.ends_with(';') ? line.find(" = ") : std::string_view::npos;
+  if (equals == std::string_view::npos || !contains(line.substr(0, equals), ".u64 ")) return {};
+  line = line.substr(0, line.size() - 1).substr(equals + 3);
+  if (consume(line, "{") && line.ends_with('}')) line.remove_suffix(1);
+  std::vector<std::string_view> values = split(line, ',');
+  std::ranges::transform(values, values.begin(), trimmed);
+  return values;
 }
 
 // From "(.param .b32 a) f(.param .b64 b, .param .align 4 .b8 c[12])". A function may omit the first list.
@@ -57,16 +62,27 @@ PtxText::PtxText(Bytes section) : lines_(split(section, '\0')) {
   size_t named_at = 0;
   Definition* current = nullptr;
   for (size_t i = 0; i < lines_.size(); ++i) {
-    for (const std::string_view entry : vtable_entries(lines_[i])) vtable_entries_.insert(trimmed(entry));
+    if (contains(lines_[i], ".u64 _ZTV"))
+      std::ranges::copy(first_values(lines_[i]), std::inserter(vtable_entries_, vtable_entries_.end()));
     if (const std::string_view name = declared_function(lines_[i]); !name.empty()) {
       function = name;
       named_at = i;
+      functions_[name] = contains(lines_[i], ".entry ");
     }
     if (current != nullptr && contains(lines_[i], ".callprototype")) current->call_prototypes.push_back(i);
     if (function.empty() || !lines_[i].starts_with('{')) continue;
     current = &definitions_.emplace(function, Definition{named_at, i, {}}).first->second;
     function = {};
   }
+}
+
+std::vector<std::string_view> PtxText::functions_in_tables() const {
+  std::vector<std::string_view> found;
+  for (const std::string_view line : lines_) {
+    std::ranges::copy_if(first_values(line), std::back_inserter(found),
+                         [&](std::string_view value) { return functions_.contains(value); });
+  }
+  return found;
 }
 
 const PtxText::Definition* PtxText::find(std::string_view function) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -38,6 +39,10 @@ class PtxText {
   std::optional<std::vector<PtxStatement>> body_of(std::string_view function) const;
   std::optional<Prototypes> prototypes_of(std::string_view function) const;
   bool in_vtable(std::string_view function) const { return vtable_entries_.contains(function); }
+  // All that it declares, and whether each is a kernel.
+  const std::map<std::string_view, bool>& functions() const { return functions_; }
+  // Those whose address is part of a variable's first value.
+  std::vector<std::string_view> functions_in_tables() const;
 
  private:
   // Indexes of lines.
@@ -51,6 +56,7 @@ class PtxText {
 
   std::vector<std::string_view> lines_;
   std::unordered_map<std::string_view, Definition> definitions_;
+  std::map<std::string_view, bool> functions_;
   std::unordered_set<std::string_view> vtable_entries_;
 };
 

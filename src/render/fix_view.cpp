@@ -12,15 +12,18 @@ namespace {
 constexpr size_t most_kernels = 3;
 constexpr size_t most_rejected = 4;
 
-std::string result_line(const KernelDiff& kernel, bool name_it) {
-  const auto figure = [&](Measure measure) { return measure_text(measure, kernel.changes[measure].after); };
-  std::string line =
-      name_it ? formatted("{} ({}): ", kernel.row().function->name.brief(), target_name(kernel.row())) : "";
-  append(line, "{} registers, {} bytes of stack, {} occupancy", figure(Measure::registers),
-         figure(Measure::stack), figure(Measure::occupancy));
-  if (kernel.changes[Measure::static_shared].trend != Trend::same)
-    append(line, ", {} bytes of static shared memory", figure(Measure::static_shared));
-  return line;
+std::vector<std::string> result_lines(const std::vector<KernelDiff>& kernels) {
+  std::vector<std::string> lines = kernel_labels(kernels);
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    const PerMeasure<Change>& changes = kernels[i].changes;
+    const auto figure = [&](Measure measure) { return measure_text(measure, changes[measure].after); };
+    if (kernels.size() == 1) lines[i].clear();
+    append(lines[i], "{} registers, {} bytes of stack, {} occupancy", figure(Measure::registers),
+           figure(Measure::stack), figure(Measure::occupancy));
+    if (changes[Measure::static_shared].trend != Trend::same)
+      append(lines[i], ", {} bytes of static shared memory", figure(Measure::static_shared));
+  }
+  return lines;
 }
 
 Fact spill_fact(const Fix& fix) {
@@ -39,17 +42,12 @@ void add_fix(Document& document, const Fix& fix, size_t number, bool all) {
       Heading{formatted("{}. {}{}", number, fix.summary, fix.conditions.empty() ? "" : " (conditional)"),
               fix.spills_heavily() ? Tone::warning : Tone::good});
   Facts facts;
-  if (!fix.launch_changes.empty()) facts.push_back({"launch", fix.launch_changes});
-  if (!fix.conditions.empty()) facts.push_back({"check", fix.conditions, Tone::warning});
-  const std::vector<KernelDiff>& kernels = fix.impact.kernels;
-  const size_t shown = all ? kernels.size() : std::min(kernels.size(), most_kernels);
-  Fact result{"result"};
-  for (size_t i = 0; i < shown; ++i) result.lines.push_back(result_line(kernels[i], kernels.size() > 1));
-  if (shown < kernels.size())
-    result.lines.push_back("and " + counted(static_cast<int64_t>(kernels.size() - shown), "more kernel"));
-  facts.push_back(std::move(result));
+  add_fact(facts, "launch", fix.launch_changes);
+  add_fact(facts, "check", fix.conditions, Tone::warning);
+  const size_t most = all ? SIZE_MAX : most_kernels;
+  add_fact(facts, "result", first_few(result_lines(fix.impact.kernels), most));
   facts.push_back(spill_fact(fix));
-  if (!fix.impact.others.empty()) facts.push_back({"also changes", other_kernel_lines(fix.impact.others)});
+  add_fact(facts, "also changes", first_few(other_kernel_lines(fix.impact.others), most));
   add_recipe(document, std::move(facts), fix.recipe);
 }
 
@@ -75,6 +73,27 @@ void add_problem(Document& document, const Repair& repair) {
   if (worst.outcome == Outcome::ok) document.emplace_back(Paragraph{"There is nothing to fix."});
 }
 
+const char* no_fix_heading(const Repair& repair) {
+  if (!repair.unfinished.empty()) return "No fix found in the time given";
+  return repair.rejected.empty()
+             ? "No fix found: no change of inlining, registers or block size bears on this"
+             : "No fix found";
+}
+
+Facts other_attempts(const Repair& repair, bool all) {
+  std::vector<std::string> tried;
+  tried.reserve(repair.rejected.size());
+  for (const auto& [summary, reason] : repair.rejected) tried.push_back(formatted("{}: {}", summary, reason));
+  const size_t most = all || repair.fixes.empty() ? SIZE_MAX : most_rejected;
+  Facts facts;
+  add_fact(facts, repair.fixes.empty() ? "tried" : "also tried", first_few(tried, most), Tone::faint);
+  std::vector<std::string> unfinished = first_few(repair.unfinished, most);
+  if (!unfinished.empty())
+    unfinished.emplace_back("--time SECONDS gives more, and what is compiled stays in the cache.");
+  add_fact(facts, "no time for", std::move(unfinished), Tone::warning);
+  return facts;
+}
+
 void fix_fields(const Fix& fix, Record& record) {
   record.text("summary", fix.summary);
   record.number("block", fix.block);
@@ -96,20 +115,9 @@ Document fix_document(const Repair& repair, bool all) {
   add_problem(document, repair);
   for (size_t i = 0; i < repair.fixes.size(); ++i) add_fix(document, repair.fixes[i], i + 1, all);
   if (repair.is_needed() && repair.fixes.empty()) {
-    document.emplace_back(Heading{
-        repair.rejected.empty() ? "No fix found: no change of inlining, registers or block size bears on this"
-                                : "No fix found",
-        Tone::bad});
+    document.emplace_back(Heading{no_fix_heading(repair), Tone::bad});
   }
-  const size_t shown =
-      all || repair.fixes.empty() ? repair.rejected.size() : std::min(repair.rejected.size(), most_rejected);
-  Fact tried{"also tried", {}, Tone::faint};
-  if (repair.fixes.empty()) tried.label = "tried";
-  for (size_t i = 0; i < shown; ++i)
-    tried.lines.push_back(formatted("{}: {}", repair.rejected[i].summary, repair.rejected[i].reason));
-  if (shown < repair.rejected.size())
-    tried.lines.push_back(formatted("and {} more (--all lists them)", repair.rejected.size() - shown));
-  if (!tried.lines.empty()) document.emplace_back(Facts{std::move(tried)});
+  if (Facts facts = other_attempts(repair, all); !facts.empty()) document.emplace_back(std::move(facts));
   return document;
 }
 
@@ -123,6 +131,7 @@ RecordList fix_records(const Repair& repair) {
               fields.text("summary", rejection.summary);
               fields.text("reason", rejection.reason);
             });
+            record.texts("unfinished", {repair.unfinished.begin(), repair.unfinished.end()});
           }};
 }
 

@@ -2,14 +2,21 @@
 
 #include "render/diff_view.h"
 #include "render/report_view.h"
+#include "support/distinct_names.h"
 #include "support/format.h"
 
 namespace kernfit {
-namespace {
+std::vector<std::string> first_few(std::vector<std::string> lines, size_t most_rows) {
+  if (lines.size() <= most_rows) return lines;
+  const auto more = static_cast<int64_t>(lines.size() - most_rows);
+  lines.resize(most_rows);
+  lines.push_back(formatted("and {} more (--all lists them)", grouped(more)));
+  return lines;
+}
 
-constexpr size_t most_others = 3;
-
-}  // namespace
+void add_fact(Facts& facts, std::string label, std::vector<std::string> lines, Tone tone) {
+  if (!lines.empty()) facts.push_back({std::move(label), std::move(lines), tone});
+}
 
 std::vector<std::string> flag_lines(const std::vector<FlagChange>& flags) {
   std::vector<std::string> lines;
@@ -86,21 +93,27 @@ void trim_impact_table(Table& table) {
   if (table.rows.front()[shared].tone == Tone::faint) table.drop_if_uniform("shared");
 }
 
+std::vector<std::string> kernel_labels(std::span<const KernelDiff> kernels) {
+  std::vector<std::string> labels =
+      distinct_names_of(kernels, [](const KernelDiff& kernel) { return kernel.row().function->name; });
+  for (size_t i = 0; i < kernels.size(); ++i) append(labels[i], " ({}): ", target_name(kernels[i].row()));
+  return labels;
+}
+
 std::vector<std::string> other_kernel_lines(std::span<const KernelDiff> kernels) {
-  std::vector<std::string> lines;
-  for (const KernelDiff& kernel : kernels.first(std::min(kernels.size(), most_others))) {
+  std::vector<std::string> lines = kernel_labels(kernels);
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    const KernelDiff& kernel = kernels[i];
     std::vector<std::string> changes;
-    for (const Measure measure : {Measure::registers, Measure::stack, Measure::occupancy}) {
+    for (const Measure measure : {Measure::registers, Measure::stack, Measure::static_shared,
+                                  Measure::max_block, Measure::occupancy}) {
       if (kernel.changes[measure].trend != Trend::same)
         changes.push_back(formatted("{} {}", info(measure).title, change_cell(kernel, measure).text));
     }
     if (const Cell spills = spills_change_cell(kernel); spills.tone != Tone::faint)
       changes.push_back("spills " + spills.text);
-    lines.push_back(formatted("{} ({}): {}", kernel.row().function->name.brief(), target_name(kernel.row()),
-                              changes.empty() ? "other machine code or limits" : joined(changes, ", ")));
+    lines[i] += changes.empty() ? "other machine code or limits" : joined(changes, ", ");
   }
-  if (kernels.size() > most_others)
-    lines.push_back("and " + counted(static_cast<int64_t>(kernels.size() - most_others), "more kernel"));
   return lines;
 }
 

@@ -9,6 +9,11 @@
 
 namespace kernfit {
 
+// With a line that counts the rest.
+std::vector<std::string> first_few(std::vector<std::string> lines, size_t most_rows);
+// Adds nothing without lines.
+void add_fact(Facts& facts, std::string label, std::vector<std::string> lines, Tone tone = Tone::plain);
+
 // "shade.cu: add -maxrregcount=64"
 std::vector<std::string> flag_lines(const std::vector<FlagChange>& flags);
 // Adds the flags and the notes to `facts`, and then these and the patch to the document.
@@ -22,7 +27,9 @@ Table impact_table(const std::string& title);
 void add_impact_row(Table& table, std::string label, const KernelDiff& kernel);
 // Drops the columns that have nothing to say.
 void trim_impact_table(Table& table);
-// "render (registers 80 -> 64; stack 0 -> 96)" for the first few, and a count of the rest.
+// "render (H100): " for each.
+std::vector<std::string> kernel_labels(std::span<const KernelDiff> kernels);
+// "render (H100): registers 80 -> 64, stack 0 -> 96" for each.
 std::vector<std::string> other_kernel_lines(std::span<const KernelDiff> kernels);
 void impact_fields(const Impact& impact, const std::vector<Row>& rows, Record& record);
 

@@ -15,11 +15,9 @@ namespace {
 
 constexpr size_t most_explained = 3;
 
-std::string title_of(const Trial& trial) { return listed(trial.recipe.edits); }
+size_t few_of(size_t most_rows) { return most_rows == SIZE_MAX ? SIZE_MAX : most_explained; }
 
-bool had_no_effect(const Trial& trial) {
-  return trial.state == VariantState::built && !trial.ineffective.empty() && !trial.changes_a_kernel();
-}
+std::string title_of(const Trial& trial) { return listed(trial.recipe.edits); }
 
 std::string failure_of(const Trial& trial) {
   if (trial.state == VariantState::refused) return "cannot be made";
@@ -29,7 +27,7 @@ std::string failure_of(const Trial& trial) {
 Heading heading_of(const Trial& trial) {
   if (trial.state != VariantState::built)
     return {formatted("{} {}", title_of(trial), failure_of(trial)), Tone::bad};
-  if (had_no_effect(trial)) return {title_of(trial) + " had no effect", Tone::warning};
+  if (trial.had_no_effect()) return {title_of(trial) + " had no effect", Tone::warning};
   if (!trial.impact.compares_code) return {title_of(trial) + " lets the link succeed", Tone::good};
   std::map<std::string_view, Name> changed;
   for (const KernelDiff& kernel : trial.impact.kernels) {
@@ -45,18 +43,6 @@ Heading heading_of(const Trial& trial) {
   return {formatted(
       "{} changes {}", title_of(trial),
       changed.size() == 1 ? changed.begin()->second.brief() : counted(std::ssize(changed), "kernel"))};
-}
-
-std::vector<std::string> first_few(std::vector<std::string> lines, size_t most_rows) {
-  if (lines.size() <= most_rows) return lines;
-  const auto more = static_cast<int64_t>(lines.size() - most_rows);
-  lines.resize(most_rows);
-  lines.push_back(formatted("and {} more (--all lists them)", grouped(more)));
-  return lines;
-}
-
-void add_fact(Facts& facts, std::string label, std::vector<std::string> lines, Tone tone = Tone::plain) {
-  if (!lines.empty()) facts.push_back({std::move(label), std::move(lines), tone});
 }
 
 void add_hidden(Document& document, size_t rows, size_t most_rows) {
@@ -88,7 +74,7 @@ void add_kernels(Document& document, const std::vector<KernelDiff>& all, size_t 
     const KernelDiff& kernel = kernels[i];
     const Name name = name_of(kernel);
     add_impact_row(table, names[i], kernel);
-    const bool has_room = explained.size() < most_explained || most_rows == SIZE_MAX;
+    const bool has_room = explained.size() < few_of(most_rows);
     if (has_room && explained.emplace(name.mangled()).second)
       add_fact(reasons, kernels.size() == 1 ? "why" : labels[i], reasons_of(kernel));
   }
@@ -107,18 +93,19 @@ Document variant_document(const Trial& trial, size_t most_rows) {
     document.emplace_back(Facts{std::move(problem)});
     return document;
   }
-  if (!had_no_effect(trial)) add_kernels(document, trial.impact.kernels, most_rows);
+  if (!trial.had_no_effect()) add_kernels(document, trial.impact.kernels, most_rows);
   Facts facts;
   add_fact(facts, "no effect", first_few(trial.ineffective, most_rows), Tone::warning);
   add_fact(facts, "cannot be made", first_few(trial.left_out, most_rows), Tone::warning);
-  add_fact(facts, "also changes", other_kernel_lines(trial.impact.others));
+  add_fact(facts, "also changes", first_few(other_kernel_lines(trial.impact.others), few_of(most_rows)));
   if (trial.impact.compares_code && trial.impact.unchanged > 0 && trial.changes_a_kernel())
     add_fact(facts, "unchanged",
              {counted(trial.impact.unchanged, "other kernel") + ", with identical machine code"},
              Tone::faint);
   if (!trial.objection.empty()) add_fact(facts, "no patch", {trial.objection}, Tone::bad);
   Recipe recipe = trial.recipe;
-  recipe.can_change_rounding &= trial.changes_a_kernel() || !trial.impact.others.empty();
+  if (trial.impact.compares_code && !trial.changes_a_kernel() && trial.impact.others.empty())
+    recipe = {.notes = trial.recipe.notes};
   // A pattern can edit hundreds of places.
   constexpr size_t patch_lines_for_a_row = 3;
   if (static_cast<size_t>(std::ranges::count(recipe.patch, '\n')) / patch_lines_for_a_row > most_rows) {
@@ -152,7 +139,7 @@ Document batch_document(const WhatIf& answer, size_t most_rows) {
     if (trial.state != VariantState::built) {
       failures.push_back(trial.state == VariantState::refused ? trial.problem
                                                               : formatted("{}: {}", title, trial.problem));
-    } else if (trial.impact.compares_code && !trial.changes_a_kernel() && !had_no_effect(trial)) {
+    } else if (trial.impact.compares_code && !trial.changes_a_kernel() && !trial.had_no_effect()) {
       identical.push_back(title);
     }
     for (const KernelDiff& kernel : trial.impact.kernels) {
@@ -170,7 +157,7 @@ Document batch_document(const WhatIf& answer, size_t most_rows) {
     document.emplace_back(std::move(table));
     add_hidden(document, rows, most_rows);
   }
-  const size_t few = most_rows == SIZE_MAX ? SIZE_MAX : most_explained;
+  const size_t few = few_of(most_rows);
   Facts facts;
   if (!identical.empty()) add_fact(facts, "identical machine code", {listed(identical, few)});
   add_fact(facts, "no effect", first_few(ineffective, few), Tone::warning);

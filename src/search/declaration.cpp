@@ -78,7 +78,8 @@ std::optional<Declaration> parse_at(const Tokens& tokens, size_t name, const Mac
         break;
       }
       found.is_template = true;
-      at = std::min(tokens.after_angles(at + 1), found.declarator);
+      found.template_parameters = {at + 1, tokens.after_angles(at + 1)};
+      at = std::min(found.template_parameters.last, found.declarator);
     } else if (tokens[at].is_directive() || tokens[at].text == "[") {
       at = tokens.after(at);
     } else if (tokens[at + 1].text.starts_with('"')) {

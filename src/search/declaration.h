@@ -14,7 +14,8 @@ struct Declaration {
   size_t end = 0;   // The body's "{", or else the ";" or "=".
   bool is_template = false;
   bool is_lambda = false;
-  bool instantiates = false;  // It names an instance of a template.
+  bool instantiates = false;       // It names an instance of a template.
+  TokenRange template_parameters;  // With their "<" and ">".
 };
 
 // The word that a declaration of this function spells, such as "shade" or "operator".

@@ -41,7 +41,8 @@ std::string Edit::text() const {
     case EditKind::force_inline: return "__forceinline__ on " + name;
     case EditKind::forbid_inline: return "__noinline__ on " + name;
     case EditKind::launch_bounds:
-    case EditKind::kernel_cap: return formatted("{} on {}", kernel_attribute(*this), name);
+    case EditKind::kernel_cap:
+      return formatted("{} on {}", kernel_attribute(*this), only.empty() ? name : subject + " alone");
     case EditKind::shared_spilling: return "spilling to shared memory in " + name;
     case EditKind::grid_constant: return formatted("__grid_constant__ on {} of {}", subject, name);
     case EditKind::static_table: return formatted("static const on {} in {}", subject, name);

@@ -43,6 +43,13 @@ enum class EditKind : uint8_t {
   whole_program,  // -rdc off
 };
 
+struct TemplateArgument {
+  size_t position = 0;
+  std::string text;
+
+  bool operator==(const TemplateArgument&) const = default;
+};
+
 struct Edit {
   EditKind kind = EditKind::force_inline;
   const Definition* function = nullptr;  // An edit of a template applies to all of its instances.
@@ -52,6 +59,8 @@ struct Edit {
   std::string subject;  // What `index` stands for, such as "weights" or "the loop at line 12".
   std::optional<size_t> unit;
   std::string unit_label;
+  // Launch bounds can be for only the instances that have these arguments. `subject` then names those.
+  std::vector<TemplateArgument> only;
 
   bool edits_source() const { return kind < EditKind::unit_cap; }
   // Whether multiplications and additions can be fused differently.

@@ -25,7 +25,7 @@ std::string ignored_source_edit(const Edit& edit, const Variant& variant,
            "keyword";
   for (const Function* kernel : kernels) {
     if (!is_among(*kernel, instances)) continue;
-    if (edit.kind == EditKind::launch_bounds && kernel->bounds.max_threads != edit.value)
+    if (edit.kind == EditKind::launch_bounds && edit.only.empty() && kernel->bounds.max_threads != edit.value)
       return "the compiler ignored the bounds";
     if (edit.kind == EditKind::kernel_cap && kernel->registers.value > edit.value)
       return formatted("it still has {} registers", kernel->registers.value);
@@ -53,12 +53,15 @@ bool is_called(const Function& kernel, const std::vector<Name>& instances) {
   });
 }
 
+std::string why_ignored(const Edit& edit, const Variant& variant, const Survey& survey) {
+  return edit.edits_source() ? ignored_source_edit(edit, variant, survey.instances(*edit.function))
+                             : ignored_cap(edit, variant);
+}
+
 void note_ineffective_edits(Variant& variant, const Survey& survey) {
   if (!variant.built()) return;
   for (const Edit& edit : variant.edits) {
-    const std::string reason = edit.edits_source()
-                                   ? ignored_source_edit(edit, variant, survey.instances(*edit.function))
-                                   : ignored_cap(edit, variant);
+    const std::string reason = why_ignored(edit, variant, survey);
     if (!reason.empty()) variant.ineffective.push_back(formatted("{}: {}", edit.text(), reason));
   }
 }

@@ -1,5 +1,7 @@
 #include "search/fix.h"
 
+#include <utility>
+
 #include "analyze/check.h"
 #include "analyze/launch_fixes.h"
 #include "analyze/occupancy.h"
@@ -8,10 +10,13 @@
 #include "load/cubin_evidence.h"
 #include "search/fix_candidates.h"
 #include "search/impact.h"
+#include "search/side_effects.h"
 #include "support/error.h"
 
 namespace kernfit {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 // On the scale of SpillLoad::weight.
 constexpr int64_t cost_of_edit = 4;
@@ -20,32 +25,24 @@ constexpr int64_t cost_of_rounding = 16;
 constexpr int64_t cost_of_global_flag = 64;
 
 struct Working {
-  const Variant* variant;
+  const Variant* variant;  // A draft, until it is confirmed.
+  const Variant* code;     // The first draft with the same machine code.
+  Fix launch;              // What it starts from.
   Fix fix;
+  bool must_keep_data_in_registers = false;
+  std::optional<std::string> objection;  // Empty once it is confirmed.
 };
+
+// What may not suit the kernel comes after all that surely does, unless that spills heavily.
+std::tuple<bool, bool, int64_t> rank_of(const Fix& fix) {
+  return {fix.spills_heavily(), !fix.conditions.empty(), fix.cost};
+}
 
 bool includes(const Edits& edits, const Edits& part) {
   return std::ranges::all_of(part, [&](const Edit& edit) { return std::ranges::count(edits, edit) != 0; });
 }
 
 std::string summary_of(const Variant& variant) { return joined(edit_texts(variant.edits), ", and "); }
-
-// What would stop working, on any architecture of the build.
-std::string harm_to(const Row& row, const Function* twin, bool is_goal) {
-  const Function& kernel = *row.function;
-  const std::string name = formatted("{} ({})", kernel.name.brief(), kernel.module->arch.name());
-  if (twin == nullptr) return name + " would be gone";
-  if (kernel.breaks_register_cap()) return "";
-  const int before = row.largest_block().value_or(0);
-  const int after = make_row(*twin, row.gpu).largest_block().value_or(0);
-  if (after < before)
-    return formatted("the largest block of {} would fall from {} to {}", name, before, after);
-  if (!is_goal && twin->static_shared.value > kernel.static_shared.value)
-    return name + " would need more shared memory";
-  if (kernel.unbounded == Unbounded::no && twin->unbounded != Unbounded::no)
-    return formatted("the stack of {} would lose its bound", name);
-  return "";
-}
 
 class FixSearch {
  public:
@@ -64,10 +61,7 @@ class FixSearch {
     if (repair_.link_problem.empty()) change_launch();
     if (std::ranges::any_of(goals_, [](const Goal& goal) { return goal.registers != 0 || goal.stack_fails; }))
       change_build();
-    // What may not suit the kernel comes after all that surely does, unless that spills heavily.
-    std::ranges::stable_sort(repair_.fixes, {}, [](const Fix& fix) {
-      return std::tuple(fix.spills_heavily(), !fix.conditions.empty(), fix.cost);
-    });
+    std::ranges::stable_sort(repair_.fixes, {}, rank_of);
     return std::move(repair_);
   }
 
@@ -106,9 +100,27 @@ class FixSearch {
     return std::ranges::any_of(goals_, [&](const Goal& goal) { return goal.row.function == &kernel; });
   }
 
+  // The GPUs whose code a draft has, or else `all`.
+  std::vector<const Gpu*> gpus_of(const Variant& variant, std::vector<const Gpu*> all) const {
+    return variant.draft ? std::vector{hardest().gpu} : std::move(all);
+  }
+
+  // The goal with the most registers to shed.
+  const Row& hardest() const {
+    return std::ranges::max_element(
+               goals_, {},
+               [](const Goal& goal) {
+                 return std::pair(
+                     goal.row.gpu != nullptr,
+                     goal.registers == 0 ? 0 : goal.row.function->registers.value - goal.registers);
+               })
+        ->row;
+  }
+
   void describe(Fix& fix, const Variant& variant) const {
-    fix.rows = rows_of(variant, {.gpus = scope_.gpus});
-    fix.impact = impact_of(bench_.baseline(), variant, scope_, fix.launch);
+    const Scope scope{gpus_of(variant, scope_.gpus), scope_.kernels};
+    fix.rows = rows_of(variant, {.gpus = scope.gpus});
+    fix.impact = impact_of(bench_.baseline(), variant, scope, fix.launch);
   }
 
   void change_launch() {
@@ -130,17 +142,27 @@ class FixSearch {
     const FixCandidates candidates(bench_, goals_, repair_.rejected);
     std::vector<Edits> batch = candidates.limits();
     const Edits looser = candidates.looser_bounds();
-    if (!looser.empty() && std::ranges::count(batch, looser) == 0) batch.push_back(looser);
-    for (const Variant* variant : bench_.build(batch))
+    if (!looser.empty()) add_once(batch, looser);
+    for (const Variant* variant : drafts(batch))
       consider(*variant, variant->edits == looser ? within_bounds(looser) : amended_, false);
-    const bool has_light_fix = std::ranges::any_of(
-        working_, [](const Working& one) { return !one.fix.block && !one.fix.spills_heavily(); });
+    const bool has_light_fix = std::ranges::any_of(working_, [&](Working& one) {
+      return !one.fix.block && !one.fix.spills_heavily() && confirm(one) && !one.fix.spills_heavily();
+    });
     if (!has_light_fix) {
       const bool has_any = !working_.empty();
-      for (const Variant* variant : bench_.build(candidates.rewrites()))
-        consider(*variant, amended_, has_any);
+      for (const Variant* variant : drafts(candidates.rewrites())) consider(*variant, amended_, has_any);
     }
     offer_best();
+  }
+
+  // Most candidates fail or lose, and one architecture is enough to show that.
+  std::vector<const Variant*> drafts(const std::vector<Edits>& batch) {
+    std::vector<Arch> archs;
+    if (hardest().gpu != nullptr) archs = {hardest().function->module->arch};
+    bench_.stop_at(deadline_);
+    std::vector<const Variant*> variants = bench_.build(batch, archs);
+    bench_.stop_at({});
+    return variants;
   }
 
   Fix within_bounds(const Edits& bounds) const {
@@ -155,18 +177,12 @@ class FixSearch {
   // Nothing if the variant does all that is asked, and breaks nothing else.
   std::string flaw_of(const Variant& variant, Fix& fix) const {
     if (!variant.built()) return first_error(variant.problem);
-    for (const Row& row : kernel_rows(bench_.baseline(), {})) {
-      const Function* twin = variant.twin(*row.function);
-      std::string harm = harm_to(row, twin, matches_any(scope_.kernels, row.function->name));
-      if (!harm.empty()) return harm;
-      if (twin->unbounded != Unbounded::no && twin->stack.value > row.function->stack.value)
-        add_once(
-            fix.conditions,
-            formatted(
-                "The stack of {} has no bound, and its frames grow: the stack limit may have to grow too.",
-                twin->name.brief()));
-    }
+    std::string harm =
+        harm_of(bench_, variant, kernel_rows(bench_.baseline(), {.gpus = gpus_of(variant, {})}),
+                {options_.rules, scope_.kernels, options_.launch}, fix.conditions);
+    if (!harm.empty()) return harm;
     for (const Row& row : named_) {
+      if (variant.draft && row.gpu != hardest().gpu) continue;
       const Function& twin = *variant.twin(*row.function);
       const Verdict verdict = judge(make_row(twin, row.gpu), *fix.launch);
       if (verdict.outcome == Outcome::fails)
@@ -210,53 +226,69 @@ class FixSearch {
     return "";
   }
 
-  void consider(const Variant& variant, Fix fix, bool must_keep_data_in_registers) {
-    std::string flaw = flaw_of(variant, fix);
-    if (flaw.empty()) {
-      describe(fix, variant);
-      if (must_keep_data_in_registers) flaw = new_local_data(fix);
-    }
-    if (!flaw.empty()) return reject(variant, std::move(flaw));
-    add_cost(fix, variant);
-    working_.push_back({&variant, std::move(fix)});
+  // Works out its fix, or says why it is none.
+  std::string assess(Working& one) {
+    one.fix = one.launch;
+    if (std::string flaw = flaw_of(*one.variant, one.fix); !flaw.empty()) return flaw;
+    describe(one.fix, *one.variant);
+    add_cost(one.fix, *one.variant);
+    return one.must_keep_data_in_registers ? new_local_data(one.fix) : "";
+  }
+
+  void consider(const Variant& variant, Fix launch, bool must_keep_data_in_registers) {
+    if (variant.late) return repair_.unfinished.push_back(summary_of(variant));
+    Working one{&variant, variant.original(), std::move(launch), {}, must_keep_data_in_registers};
+    if (std::string flaw = assess(one); !flaw.empty()) return reject(variant, std::move(flaw));
+    working_.push_back(std::move(one));
+    std::ranges::stable_sort(working_, {}, [](const Working& each) { return rank_of(each.fix); });
   }
 
   void reject(const Variant& variant, std::string reason) {
     repair_.rejected.push_back({summary_of(variant), std::move(reason)});
   }
 
-  // Compiling for the host is the slowest step, so only those that would be offered go through it.
+  // The other architectures and the host take longest, so only those that would be offered go through them.
+  // Once the time is up, one more does if none has yet. The rest stay without a verdict.
+  bool confirm(Working& one) {
+    if (one.objection) return one.objection->empty();
+    if (!bench_.links_with_nvcc(*one.variant)) {
+      one.objection =
+          "it works, but your nvcc cannot link with -dlto: libnvvm.so is not in the toolkit's nvvm/lib64";
+      return false;
+    }
+    if (Clock::now() >= deadline_ && !std::exchange(may_overrun_, false)) return false;
+    if (one.variant->draft) one.variant = bench_.build({one.variant->edits}).front();
+    one.objection = assess(one);
+    Words notes;
+    if (one.objection->empty()) one.objection = first_error(bench_.objection(*one.variant, notes));
+    if (!one.objection->empty()) return false;
+    may_overrun_ = false;
+    one.fix.recipe = recipe_of(*one.variant);
+    one.fix.recipe.notes = std::move(notes);
+    one.fix.summary = summary_of(*one.variant) + (one.fix.summary.empty() ? "" : ", with " + one.fix.summary);
+    return true;
+  }
+
   void offer_best() {
-    std::ranges::stable_sort(working_, {}, [](const Working& one) { return one.fix.cost; });
-    std::vector<const Variant*> offered;
+    std::vector<const Working*> offered;
     size_t keeping_block = 0;
-    for (auto& [variant, fix] : working_) {
-      const auto original = [](const Variant* one) { return one->same_as != nullptr ? one->same_as : one; };
-      const auto better = std::ranges::find_if(offered, [&, worse = variant](const Variant* other) {
-        return original(other) == original(worse) || includes(worse->edits, other->edits);
+    for (Working& one : working_) {
+      const auto better = std::ranges::find_if(offered, [&](const Working* other) {
+        return other->code == one.code || includes(one.variant->edits, other->variant->edits);
       });
-      std::string reason;
-      Words notes;
       if (better != offered.end()) {
-        reason = "it works, but no better than " + summary_of(**better);
-      } else if (!fix.block && keeping_block == options_.most_fixes) {
-        reason = "it works, but costs more (--all lists it)";
-      } else if (!bench_.links_with_nvcc(*variant)) {
-        reason =
-            "it works, but your nvcc cannot link with -dlto: libnvvm.so is not in the toolkit's nvvm/lib64";
+        reject(*one.variant, "it works, but no better than " + summary_of(*(*better)->variant));
+      } else if (!one.fix.block && keeping_block == options_.most_fixes) {
+        reject(*one.variant, "it works, but costs more (--all lists it)");
+      } else if (confirm(one)) {
+        offered.push_back(&one);
+        keeping_block += static_cast<size_t>(!one.fix.block);
+        repair_.fixes.push_back(one.fix);
+      } else if (one.objection) {
+        reject(*one.variant, *one.objection);
       } else {
-        reason = first_error(bench_.objection(*variant, notes));
+        repair_.unfinished.push_back(summary_of(*one.variant));
       }
-      if (!reason.empty()) {
-        reject(*variant, std::move(reason));
-        continue;
-      }
-      offered.push_back(variant);
-      keeping_block += static_cast<size_t>(!fix.block);
-      fix.recipe = recipe_of(*variant);
-      fix.recipe.notes = std::move(notes);
-      fix.summary = summary_of(*variant) + (fix.summary.empty() ? "" : ", with " + fix.summary);
-      repair_.fixes.push_back(std::move(fix));
     }
   }
 
@@ -266,7 +298,9 @@ class FixSearch {
   std::vector<Row> named_;  // The kernels that the launch is for.
   Fix amended_;             // What every fix starts from.
   std::vector<Goal> goals_;
-  std::vector<Working> working_;
+  std::vector<Working> working_;  // The best first.
+  Clock::time_point deadline_ = Clock::now() + options_.budget;
+  bool may_overrun_ = true;
   CubinEvidence evidence_{[] { return nullptr; }};
   Repair repair_;
 };

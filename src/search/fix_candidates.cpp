@@ -2,8 +2,10 @@
 
 #include "analyze/call_graph.h"
 #include "analyze/occupancy.h"
+#include "model/function_detail.h"
 #include "search/candidates.h"
 #include "search/impact.h"
+#include "search/instances.h"
 #include "support/error.h"
 
 namespace kernfit {
@@ -25,6 +27,11 @@ void add_strictest(Edits& edits, const Edit& edit) {
   }
 }
 
+// A cooperative launch can need several blocks on each SM.
+bool fills_sm(const Goal& goal) {
+  return goal.registers < max_registers_for(*goal.row.gpu->limits, goal.threads);
+}
+
 void lower(std::map<size_t, int>& limits, size_t unit, int registers) {
   int& limit = limits.try_emplace(unit, registers).first->second;
   limit = std::min(limit, registers);
@@ -35,8 +42,8 @@ Edits together(Edits edits, const Edits& more) {
   return edits;
 }
 
-void add_distinct(std::vector<Edits>& batch, Edits edits) {
-  if (!edits.empty() && std::ranges::count(batch, edits) == 0) batch.push_back(std::move(edits));
+void add_distinct(std::vector<Edits>& batch, const Edits& edits) {
+  if (!edits.empty()) add_once(batch, edits);
 }
 
 }  // namespace
@@ -66,21 +73,53 @@ FixCandidates::FixCandidates(Workbench& bench, const std::vector<Goal>& goals,
       }
     }
   }
+  for (const Edit& limit : on_kernels_) on_instances_.push_back(for_failing_instances(limit));
+}
+
+// The survey has seen only some units, and the others can have further instances.
+std::vector<Row> FixCandidates::instances_of(const Goal& goal, const Definition& kernel) const {
+  const std::vector<Name> surveyed = bench_.survey().instances(kernel);
+  const std::string family = without_template_arguments(goal.row.function->name.qualified());
+  std::vector<Row> rows = kernel_rows(bench_.baseline(), {});
+  std::erase_if(rows, [&](const Row& row) {
+    const Name name = row.function->name;
+    return std::ranges::count(surveyed, name.stable()) == 0 &&
+           (name.qualified() == family || without_template_arguments(name.qualified()) != family);
+  });
+  return rows;
+}
+
+Edit FixCandidates::for_failing_instances(const Edit& limit) const {
+  std::vector<Name> failing;
+  const Goal* any = nullptr;
+  for (const auto& [goal, kernel] : defined_) {
+    if (!goal->launch || goal->registers == 0 || !kernel->same_place(*limit.function)) continue;
+    if (fills_sm(*goal)) return limit;
+    add_once(failing, goal->row.function->name.stable());
+    any = goal;
+  }
+  if (any == nullptr) return limit;
+  std::vector<Name> others;
+  for (const Row& row : instances_of(*any, *limit.function)) {
+    if (const Name name = row.function->name.stable(); std::ranges::count(failing, name) == 0)
+      add_once(others, name);
+  }
+  Edit edit{EditKind::launch_bounds, limit.function, any->threads};
+  edit.only = telling_arguments(failing, others);
+  edit.subject = failing.size() == 1 ? failing.front().brief()
+                                     : formatted("{} instances of {}", failing.size(), limit.function->label);
+  return edit.only.empty() ? limit : edit;
 }
 
 // Launch bounds are the usual way, but would refuse a larger block that works for another instance or GPU.
 void FixCandidates::add_limit(const Goal& goal, const Definition& kernel) {
   const Function& function = *goal.row.function;
   if (!goal.launch) return;
-  const std::vector<Name> instances = bench_.survey().instances(kernel);
-  const bool loses_block = std::ranges::any_of(kernel_rows(bench_.baseline(), {}), [&](const Row& row) {
-    return std::ranges::count(instances, row.function->name.stable()) != 0 &&
-           !row.function->breaks_register_cap() && row.largest_block().value_or(0) > goal.threads;
+  const bool loses_block = std::ranges::any_of(instances_of(goal, kernel), [&](const Row& row) {
+    return !row.function->breaks_register_cap() && row.largest_block().value_or(0) > goal.threads;
   });
-  // A cooperative launch can need several blocks on each SM.
-  const bool fills_sm = goal.registers < max_registers_for(*goal.row.gpu->limits, goal.threads);
-  const Edit edit = loses_block || fills_sm ? Edit{EditKind::kernel_cap, &kernel, goal.registers}
-                                            : Edit{EditKind::launch_bounds, &kernel, goal.threads};
+  const Edit edit = loses_block || fills_sm(goal) ? Edit{EditKind::kernel_cap, &kernel, goal.registers}
+                                                  : Edit{EditKind::launch_bounds, &kernel, goal.threads};
   add_strictest(on_kernels_, edit);
   if (function.bounds.max_threads.value_or(goal.threads) < goal.threads) add_strictest(required_, edit);
 }
@@ -110,14 +149,15 @@ std::vector<Edits> FixCandidates::limits() const {
   const auto add_both_ways = [&](const Edits& edits) {
     if (edits.empty()) return;
     add_distinct(batch, together(required_, edits));
-    add_distinct(batch, together(on_kernels_, edits));
+    add_distinct(batch, together(on_instances_, edits));
   };
+  add_distinct(batch, on_instances_);
   add_distinct(batch, on_kernels_);
   if (all_units_.empty()) return batch;
   add_both_ways(caps(EditKind::device_function_cap, callee_units_));
   try {
     if (const Edits inlined = inlined_callees(); !inlined.empty())
-      add_distinct(batch, together(on_kernels_, inlined));
+      add_distinct(batch, together(on_instances_, inlined));
   } catch (const Error&) {
     stop_if_interrupted();  // A callee's unit does not build with -G. The other ways remain.
   }
@@ -148,7 +188,7 @@ std::vector<Edits> FixCandidates::rewrites() const {
       stop_if_interrupted();
     }
   }
-  if (!to_shared.empty() && !on_kernels_.empty()) batch.push_back(together(on_kernels_, to_shared));
+  if (!to_shared.empty() && !on_kernels_.empty()) batch.push_back(together(on_instances_, to_shared));
   for (Edit& loop : kinds[2]) loop.value = 1;
   for (Edits& edits : kinds)
     std::erase_if(edits, [](const Edit& edit) { return edit.kind == EditKind::force_inline; });

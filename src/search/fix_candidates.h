@@ -29,12 +29,15 @@ class FixCandidates {
 
  private:
   void add_limit(const Goal& goal, const Definition& kernel);
+  std::vector<Row> instances_of(const Goal& goal, const Definition& kernel) const;
+  Edit for_failing_instances(const Edit& limit) const;
   Edits caps(EditKind kind, const std::map<size_t, int>& registers_by_unit) const;
   Edits inlined_callees() const;
 
   Workbench& bench_;
   std::vector<std::pair<const Goal*, const Definition*>> defined_;
   Edits on_kernels_;                    // Launch bounds or __maxnreg__.
+  Edits on_instances_;                  // The same, for only the instances of a template that fail.
   Edits required_;                      // The same, where nothing else can lift the bounds that a kernel has.
   std::map<size_t, int> callee_units_;  // Those with a device function that needs too many, and its limit.
   std::map<size_t, int> all_units_;     // With those of the kernels.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "search/body.h"
+#include "search/instances.h"
 #include "search/source_file.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -33,7 +34,11 @@ class Site {
       case EditKind::grid_constant: return make_grid_constant(item(tokens().list(find_().open, true), edit));
       case EditKind::static_table: return make_static(item(find_tables(tokens(), find_()), edit));
       case EditKind::unroll: return unroll(item(find_loops(tokens(), find_()), edit), edit.value);
-      default: strip(kernel_limits); insert_before(find_().declarator, kernel_attribute(edit));
+      default: {
+        const std::string attribute = edit.only.empty() ? kernel_attribute(edit) : bounds_for_instances(edit);
+        strip(kernel_limits);
+        insert_before(find_().declarator, attribute);
+      }
     }
   }
 
@@ -80,6 +85,23 @@ class Site {
         file_.replace({all[at - 1].text == "::" ? at - 2 : at, at + 1}, "");
       }
     }
+  }
+
+  // The other instances keep what they have. A bound of 0 is none.
+  std::string bounds_for_instances(const Edit& edit) {
+    std::optional<size_t> old;
+    while ((old = first_with(kernel_limits)) && macros_.expand_once(tokens(), *old))
+      file_.expand(*old, macros_);
+    Words bounds{"0"};
+    if (old) {
+      if (!surely_has(" __launch_bounds__ ")) fail("the other instances could not keep their limit");
+      bounds.clear();
+      for (const TokenRange bound : tokens().list(*old + 1, true)) bounds.push_back(tokens().spelling(bound));
+    }
+    const std::string test = instance_test(tokens(), find_(), edit.only);
+    for (size_t i = 0; i < std::min<size_t>(bounds.size(), 2); ++i)
+      bounds[i] = formatted("{} ? {} : {}", test, i == 0 ? edit.value : edit.blocks, bounds[i]);
+    return formatted("__launch_bounds__({})", joined(bounds, ", "));
   }
 
   void add_specifier(const std::string& specifier, const std::string& attribute) {
@@ -168,7 +190,7 @@ class Editor {
     SourceFile& file = open(function.file);
     const Macros macros = survey_.macros(function, function.file, function.line);
     const bool limits = edit.kind == EditKind::launch_bounds || edit.kind == EditKind::kernel_cap;
-    if (limits && limit_through_argument(file, edit, macros)) return;
+    if (limits && edit.only.empty() && limit_through_argument(file, edit, macros)) return;
     const Declaration definition = file.definition(function, macros);
     const Signature signature(file.tokens(), definition);
     Site site(file, macros, [&] { return file.definition(function, macros); });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_set>
 
 #include "read/debug_functions.h"
 #include "search/declaration.h"
@@ -12,17 +11,6 @@
 
 namespace kernfit {
 namespace {
-
-void add_calls(const Module& module, std::unordered_map<Name, std::vector<Name>>& calls) {
-  for (const Function& function : module.functions) {
-    std::vector<Name>& callees = calls[function.name.stable()];
-    for (const Call& call : function.calls) callees.push_back(call.callee.stable());
-    for (const AddressTaken& taken : module.address_taken) {
-      if (std::ranges::count(function.indirect_prototypes, taken.prototype) != 0)
-        callees.push_back(taken.function.callee.stable());
-    }
-  }
-}
 
 std::string place_of(const Definition& definition) {
   return formatted("{}:{}", definition.file.filename().string(), definition.line);
@@ -55,30 +43,25 @@ bool is_named_by(const Pattern& pattern, const Definition& definition) {
           formatted("{}:{}", definition.file.string(), definition.line).ends_with('/' + pattern.text()));
 }
 
-std::vector<Definition> definitions_in(const Program& debug, const Words& own_files, size_t unit) {
+std::vector<Definition> definitions_in(const Words& ptx_texts, const CompiledUnit& plain, size_t unit) {
   std::set<fs::path> own;
-  std::ranges::transform(own_files, std::inserter(own, own.end()), real_path);
+  std::ranges::transform(plain.own_files, std::inserter(own, own.end()), real_path);
   std::map<std::string, fs::path> real_paths;
-  std::set<std::tuple<size_t, std::string, int>> seen;  // Each architecture has most of them.
+  std::map<std::tuple<size_t, std::string, int>, size_t> seen;  // Each architecture has most of them.
   std::vector<Definition> definitions;
-  std::unordered_map<Name, std::vector<Name>> calls;
-  std::unordered_set<Name> kernels;
-  for (const Module& module : debug.modules) {
-    if (!module.image) continue;
-    add_calls(module, calls);
-    for (const Function& function : module.functions) {
-      if (function.is_kernel()) kernels.insert(function.name.stable());
-    }
-    for (const DebugFunction& function : read_debug_functions(CubinFile(*module.image))) {
-      std::ranges::copy(function.inlined, std::back_inserter(calls[function.name]));
-      if (!seen.emplace(function.name.hash(), function.file, function.line).second) continue;
-      const auto [path, added] = real_paths.try_emplace(function.file);
-      if (added) path->second = real_path(function.file);
-      definitions.push_back({function.name, path->second, function.line, unit,
-                             kernels.contains(function.name), own.contains(path->second)});
+  for (const std::string& ptx : ptx_texts) {
+    for (const DebugFunction& function : read_debug_functions(ptx)) {
+      const auto [path, is_new_path] = real_paths.try_emplace(function.file);
+      if (is_new_path) path->second = real_path(plain.unit->folder / function.file);
+      const auto [index, is_new] =
+          seen.try_emplace({function.name.hash(), function.file, function.line}, definitions.size());
+      if (is_new) {
+        definitions.push_back({function.name, path->second, function.line, unit, function.is_kernel,
+                               own.contains(path->second)});
+      }
+      std::ranges::copy(function.callees, std::back_inserter(definitions[index->second].callees));
     }
   }
-  for (Definition& definition : definitions) definition.callees = calls[definition.name];
   add_labels(definitions);
   return definitions;
 }
@@ -116,19 +99,20 @@ void Survey::look_at(const std::vector<size_t>& units) {
     const size_t index = units[i];
     if (found_[index]) return;
     const CompiledUnit& plain = units_[index];
-    const Unit unit = debug_unit(*plain.unit);
+    Unit unit = *plain.unit;
+    unit.turn_lto_off();
+    skip_other_architectures({&unit, 1}, gpus_);
     auto found = std::make_unique<Found>();
     parallel_for(2, [&](size_t task) {
       if (task == 1) {
-        found->macros = MacroTable(toolkit_.preprocess(*plain.unit), unit.folder);
+        found->macros = MacroTable(toolkit_.preprocess(unit), unit.folder);
         return;
       }
-      const CompiledUnit debug =
-          compile_unit(toolkit_, unit, plain.label, {}, {.cubin = {.keep_image = true}});
-      if (!debug.program.errors.empty())
-        fail("a build with -G says where each function is defined, and it fails for {}",
-             debug.program.errors.front());
-      found->definitions = definitions_in(debug.program, plain.own_files, index);
+      const auto place = [&] {
+        return "a build with -G says where each function is defined, and it fails for " + plain.label;
+      };
+      found->definitions = at_place(
+          place, [&] { return definitions_in(toolkit_.compile_ptx(debug_unit(unit)), plain, index); });
     });
     for (const Definition& definition : found->definitions)
       found->by_name.emplace(definition.name, &definition);
@@ -196,20 +180,32 @@ std::vector<const Definition*> Survey::resolve(Name name, size_t unit) {
   return definitions;
 }
 
-std::vector<const Definition*> Survey::callees(const Definition& root) {
+std::vector<const Definition*> Survey::reachable(const Definition& root) {
   std::vector<const Definition*> queue{&root};
   std::set<const Definition*> seen{&root};
-  Places places;
   for (size_t i = 0; i < queue.size(); ++i) {
     const Definition& caller = *queue[i];
-    if (caller.own && !caller.is_kernel) places.add(caller);
     for (const Name name : caller.callees) {
       for (const Definition* callee : resolve(name, caller.unit)) {
         if (seen.insert(callee).second) queue.push_back(callee);
       }
     }
   }
+  return queue;
+}
+
+std::vector<const Definition*> Survey::callees(const Definition& root) {
+  Places places;
+  for (const Definition* function : reachable(root)) {
+    if (function->own && !function->is_kernel) places.add(*function);
+  }
   return places.list;
+}
+
+bool Survey::reaches(const Definition& root, const std::function<bool(Name)>& test) {
+  return std::ranges::any_of(reachable(root), [&](const Definition* function) {
+    return std::ranges::any_of(function->callees, test);
+  });
 }
 
 std::vector<Name> Survey::instances(const Definition& function) const {

@@ -13,8 +13,9 @@ Unit debug_unit(Unit unit);
 // The const members may run on any thread, and the others must run alone.
 class Survey {
  public:
-  Survey(Toolkit& toolkit, const std::vector<CompiledUnit>& units)
-      : toolkit_(toolkit), units_(units), found_(units.size()) {}
+  // With `gpus`, the architectures that these do not load are left out.
+  Survey(Toolkit& toolkit, const std::vector<CompiledUnit>& units, std::vector<Arch> gpus)
+      : toolkit_(toolkit), units_(units), gpus_(std::move(gpus)), found_(units.size()) {}
 
   // The user's own kernels, device functions or both of this name, one for each place. Throws if there are
   // none.
@@ -23,6 +24,8 @@ class Survey {
   const Definition& kernel(Name name, const std::vector<size_t>& units);
   // The user's device functions that it can reach, inlined or not, in any unit. One for each place.
   std::vector<const Definition*> callees(const Definition& root);
+  // Whether it can reach a function whose name passes the test, be that the user's or not.
+  bool reaches(const Definition& root, const std::function<bool(Name)>& test);
   // The names of the functions from the same lines: a template's instances.
   std::vector<Name> instances(const Definition& function) const;
 
@@ -38,9 +41,11 @@ class Survey {
 
   void look_at(const std::vector<size_t>& units);
   std::vector<const Definition*> resolve(Name name, size_t unit);
+  std::vector<const Definition*> reachable(const Definition& root);
 
   Toolkit& toolkit_;
   const std::vector<CompiledUnit>& units_;
+  std::vector<Arch> gpus_;
   std::vector<std::unique_ptr<Found>> found_;
 };
 

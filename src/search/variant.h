@@ -11,6 +11,8 @@ struct Variant {
   Edits edits;
   VariantState state = VariantState::built;
   std::string problem;  // Why it is not built.
+  bool late = false;    // The workbench's deadline came first.
+  bool draft = false;   // Some architectures were left out, so it cannot be offered.
   FileTexts texts;      // For `make_patch`.
   std::vector<FlagChange> flags;
   Words notes;        // For whoever takes over the patch and the flags.
@@ -22,6 +24,7 @@ struct Variant {
   const Variant* same_as = nullptr;
 
   bool built() const { return state == VariantState::built; }
+  const Variant* original() const { return same_as != nullptr ? same_as : this; }
   bool can_change_rounding() const;
   std::vector<const Function*> kernels() const;
   // This build of a kernel of another variant, for the same architecture. Null if there is none.

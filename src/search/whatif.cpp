@@ -32,7 +32,12 @@ class Explainer {
  private:
   const Program* debug_build() {
     if (units_.empty()) return nullptr;
-    if (debug_ == nullptr) debug_ = &bench_.side_build(variant_, units_, SideBuildKind::debug);
+    // Inlining and limits leave each variable and line as it is, so one build serves both sides.
+    const bool same_variables = std::ranges::all_of(
+        variant_.edits, [](const Edit& edit) { return edit.kind <= EditKind::shared_spilling; });
+    if (debug_ == nullptr)
+      debug_ =
+          &bench_.side_build(same_variables ? bench_.baseline() : variant_, units_, SideBuildKind::debug);
     return &debug_->program;
   }
 
@@ -85,6 +90,15 @@ void note_stated_choices(Workbench& bench, const Variant& variant, Trial& trial)
         formatted("The compiler already {} {}.", called ? "calls" : "inlines", edit.function->label));
 }
 
+// An edit that failed in its aim can still have changed the code, and must then stay.
+const Variant& without_ignored_edits(Workbench& bench, const Variant& variant) {
+  Edits edits = variant.edits;
+  std::erase_if(edits, [&](const Edit& edit) { return !why_ignored(edit, variant, bench.survey()).empty(); });
+  if (edits.empty() || edits == variant.edits) return variant;
+  const Variant& lean = *bench.build({edits}).front();
+  return lean.original() == variant.original() ? lean : variant;
+}
+
 Trial trial_of(Workbench& bench, const Variant& variant, const WhatIfOptions& options) {
   Trial trial{.recipe = recipe_of(variant),
               .state = variant.state,
@@ -103,7 +117,16 @@ Trial trial_of(Workbench& bench, const Variant& variant, const WhatIfOptions& op
     trial.impact = impact_of(bench.baseline(), variant, options.scope, options.launch);
     add_causes(bench, variant, trial.impact.kernels, offered);
     note_stated_choices(bench, variant, trial);
-    if (offered) trial.objection = bench.objection(variant, trial.recipe.notes);
+    if (trial.had_no_effect()) {
+      trial.recipe = {.edits = trial.recipe.edits};
+    } else if (offered) {
+      const Variant& lean = without_ignored_edits(bench, variant);
+      const Recipe recipe = recipe_of(lean);
+      trial.recipe.patch = recipe.patch;
+      trial.recipe.patch_folder = recipe.patch_folder;
+      trial.recipe.flags = recipe.flags;
+      trial.objection = bench.objection(lean, trial.recipe.notes);
+    }
   }
   // Only a patch that the host compiler has seen is given out.
   if (!offered || !variant.built() || !trial.objection.empty()) trial.recipe.patch.clear();

@@ -25,11 +25,23 @@ void require_no_rivals(const Edits& edits) {
   }
 }
 
+SourceBuild build_of(const Words& inputs, const SourceOptions& sources, const WorkbenchOptions& options) {
+  SourceBuild build = source_build(inputs, sources, {.gpus = options.gpus});
+  if (!options.only_for.empty()) skip_other_architectures(build.units, options.gpus);
+  return build;
+}
+
 }  // namespace
 
 Finished Workbench::LimitedRunner::run(const Process& process) {
   Process limited = process;
   limited.time_limit = limit;
+  if (deadline && limit.count() != 0) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(*deadline - std::chrono::steady_clock::now());
+    if (left.count() <= 0) fail("the time for the search ran out");
+    limited.time_limit = std::min(limit, left);
+  }
   return inner_.run(limited);
 }
 
@@ -38,9 +50,9 @@ Workbench::Workbench(const Words& inputs, const SourceOptions& sources, Workbenc
       load_{.cubin = {.keep_image = true, .hash_code = true}},
       runner_(*options_.runner),
       toolkit_(runner_, step_memory),
-      sources_(source_build(inputs, sources, {.gpus = options_.gpus})),
+      sources_(build_of(inputs, sources, options_)),
       compiled_(compile_units(toolkit_, sources_.units, sources, load_)),
-      survey_(toolkit_, compiled_) {
+      survey_(toolkit_, compiled_, options_.gpus) {
   if (!sources_.errors.empty()) throw Error(sources_.errors.front());
   if (!options_.only_for.empty()) drop_unrelated_units();
   for (const CompiledUnit& unit : compiled_) {
@@ -96,25 +108,33 @@ Edit Workbench::for_unit(Edit edit, size_t unit) const {
   return edit;
 }
 
+std::vector<Unit> Workbench::units_for(const std::vector<Arch>& gpus) const {
+  std::vector<Unit> units;
+  units.reserve(compiled_.size());
+  for (const CompiledUnit& unit : compiled_) units.push_back(*unit.unit);
+  skip_other_architectures(units, gpus);
+  return units;
+}
+
 // Decides which units to compile again, and how.
-void Workbench::plan(Variant& variant) const {
+void Workbench::plan(Variant& variant, const std::vector<Arch>& draft_for) const {
   require_no_rivals(variant.edits);
   EditedSources edited = edit_sources(variant.edits, survey_);
   variant.texts = std::move(edited.texts);
   variant.notes = std::move(edited.notes);
   variant.ineffective = std::move(edited.needless);
   variant.device_only = std::move(edited.device_only);
-  std::vector<Unit> units;
-  units.reserve(compiled_.size());
-  for (const CompiledUnit& unit : compiled_) units.push_back(*unit.unit);
+  const std::vector<Unit> unchanged = units_for(draft_for);
+  std::vector<Unit> units = unchanged;
   variant.flags = edit_flags(variant.edits, compiled_, units);
   for (size_t i = 0; i < units.size(); ++i) {
     Overlay overlay{.own_files = compiled_[i].own_files};
     for (const auto& text : variant.texts) {
       if (real_files_[i].contains(text.first)) overlay.texts.insert(text);
     }
-    if (!overlay.texts.empty() || units[i] != *compiled_[i].unit)
-      variant.rebuilt[i] = {std::move(units[i]), std::move(overlay)};
+    if (overlay.texts.empty() && units[i] == unchanged[i]) continue;
+    variant.draft |= !units[i].wanted_sms.empty();
+    variant.rebuilt[i] = {std::move(units[i]), std::move(overlay)};
   }
 }
 
@@ -162,20 +182,22 @@ void Workbench::recognise(Variant& variant) {
   if (!added) variant.same_as = first->second;
 }
 
-std::vector<const Variant*> Workbench::build(const std::vector<Edits>& batch) {
+std::vector<const Variant*> Workbench::build(const std::vector<Edits>& batch,
+                                             const std::vector<Arch>& draft_for) {
   const size_t first = variants_.size();
   for (const Edits& edits : batch) variants_.emplace_back().edits = edits;
   runner_.limit = options_.time_limit;
   parallel_for_with_progress(batch.size(), options_.progress, [&](size_t i) {
     Variant& variant = variants_[first + i];
     try {
-      plan(variant);
+      plan(variant, draft_for);
     } catch (const Error& error) {
       variant.state = VariantState::refused;
       variant.problem = error.what();
       return;
     }
     compile_and_link(variant);
+    variant.late = !variant.built() && runner_.is_late();
   });
   runner_.limit = {};
   std::vector<const Variant*> built;
@@ -196,6 +218,8 @@ const Variant& Workbench::side_build(const Variant& variant, const std::set<size
     if (kind == SideBuildKind::debug) unit = debug_unit(unit);
     if (kind == SideBuildKind::lines) unit.flags.emplace_back("-lineinfo");
   }
+  const std::vector<Unit> drafts = units_for(options_.gpus);
+  for (auto& [index, rebuilt] : side.rebuilt) rebuilt.unit.wanted_sms = drafts[index].wanted_sms;
   compile_and_link(side);
   return side;
 }

@@ -14,9 +14,12 @@ struct WorkbenchOptions {
   // Told how many variants of a batch are built so far, by one thread at a time.
   std::function<void(size_t done, size_t total)> progress;
   ProcessRunner* runner = &system_runner();
-  // Leaves out the units that cannot affect these kernels. No variant is then complete enough to be offered.
+  // Leaves out the units that cannot affect these kernels, and the architectures that `gpus` do not load.
+  // No variant is then complete enough to be offered.
   Patterns only_for;
 };
+
+using Deadline = std::optional<std::chrono::steady_clock::time_point>;
 
 enum class SideBuildKind : uint8_t { lines, debug };
 
@@ -41,7 +44,10 @@ class Workbench {
 
   // One variant for each list of edits, in order. Only the units that an edit reaches are compiled.
   // Throws only when interrupted: a variant that cannot be built says why.
-  std::vector<const Variant*> build(const std::vector<Edits>& batch);
+  // With `draft_for`, the other architectures are left out where that is possible.
+  std::vector<const Variant*> build(const std::vector<Edits>& batch, const std::vector<Arch>& draft_for = {});
+  // From then on, no compiler step of a variant starts or goes on.
+  void stop_at(Deadline deadline) { runner_.deadline = deadline; }
 
   // Call this before offering a variant. It compiles the host side too, and says why the user cannot take the
   // variant over, or nothing if they can. Notes go to `notes`.
@@ -49,7 +55,8 @@ class Workbench {
   // False for -dlto where the user's toolkit is installed in a way that only this engine can link with.
   bool links_with_nvcc(const Variant& variant);
 
-  // The variant again, with -lineinfo or -G for these units. It may fail like any other.
+  // The variant again, with -lineinfo or -G for these units, and as a draft for the GPUs. It may fail like
+  // any other.
   const Variant& side_build(const Variant& variant, const std::set<size_t>& units, SideBuildKind kind);
 
  private:
@@ -57,7 +64,9 @@ class Workbench {
    public:
     explicit LimitedRunner(ProcessRunner& inner) : inner_(inner) {}
     Finished run(const Process& process) override;
-    std::chrono::milliseconds limit{};
+    bool is_late() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
+    std::chrono::milliseconds limit{};  // 0 outside a batch, where the deadline does not hold either.
+    Deadline deadline;
 
    private:
     ProcessRunner& inner_;
@@ -65,7 +74,8 @@ class Workbench {
 
   void drop_unrelated_units();
   void compile_and_link(Variant& variant);
-  void plan(Variant& variant) const;
+  std::vector<Unit> units_for(const std::vector<Arch>& gpus) const;
+  void plan(Variant& variant, const std::vector<Arch>& draft_for) const;
   void link_variant(Variant& variant);
   void recognise(Variant& variant);
 

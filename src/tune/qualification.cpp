@@ -12,16 +12,11 @@ namespace {
 
 // Their handles mean nothing in another process, and what a surface gets cannot be compared.
 bool uses_textures(Workbench& bench, const Function& kernel) {
-  const Definition& root = bench.definition_of(kernel);
-  std::vector<const Definition*> functions = bench.survey().callees(root);
-  functions.push_back(&root);
   constexpr std::array prefixes{"tex1D",  "tex2D",  "tex3D",  "texCubemap",
                                 "surf1D", "surf2D", "surf3D", "surfCubemap"};
-  return std::ranges::any_of(functions, [&](const Definition* function) {
-    return std::ranges::any_of(function->callees, [&](Name callee) {
-      return std::ranges::any_of(prefixes,
-                                 [&](const char* prefix) { return callee.bare().starts_with(prefix); });
-    });
+  return bench.survey().reaches(bench.definition_of(kernel), [&](Name callee) {
+    return std::ranges::any_of(prefixes,
+                               [&](const char* prefix) { return callee.bare().starts_with(prefix); });
   });
 }
 

@@ -21,20 +21,6 @@ double seconds_since(Clock::time_point began) {
   return std::chrono::duration<double>(Clock::now() - began).count();
 }
 
-// A variant that takes the compiler very long must not hold up the search past its time.
-class DeadlineRunner : public ProcessRunner {
- public:
-  Finished run(const Process& process) override {
-    Process limited = process;
-    if (deadline && limited.time_limit != 0s)
-      limited.time_limit = std::chrono::ceil<std::chrono::milliseconds>(
-          std::max<Clock::duration>(*deadline - Clock::now(), 0s) + 10s);
-    return system_runner().run(limited);
-  }
-
-  std::optional<Clock::time_point> deadline;
-};
-
 bool is_interrupted(const std::function<void()>& work) {
   try {
     work();
@@ -163,8 +149,7 @@ std::vector<TunedKernel> describe_all(const Workload& workload, const TuneContex
 }  // namespace
 
 Tuning tune(Station& station, const TuneOptions& options) {
-  DeadlineRunner runner;
-  WorkbenchOptions bench_options{.runner = &runner};
+  WorkbenchOptions bench_options;
   for (const Gpu& gpu : station.gpus()) bench_options.gpus.push_back(gpu.arch());
   Workbench bench(options.inputs, options.sources, bench_options);
   if (!bench.baseline().built()) fail("{}\n`kernfit fix` looks for a remedy", bench.baseline().problem);
@@ -197,11 +182,13 @@ Tuning tune(Station& station, const TuneOptions& options) {
   const Safety safety(workload, options.promises);
   Judge judge(workload, safety, replays, reruns, options.tolerance);
   TuneContext context{bench, *workload.gpu, safety, judge, targets, {options.tolerance}, options.progress};
-  Search search(context, *(runner.deadline = Clock::now() + options.budget));
+  const Clock::time_point deadline = Clock::now() + options.budget;
+  bench.stop_at(deadline + 10s);  // A variant that takes the compiler very long must not hold up the end.
+  Search search(context, deadline);
   const bool interrupted = is_interrupted([&] {
     if (!targets.empty() && !search.run()) tuning.stopped_by = "time";
   });
-  runner.deadline.reset();
+  bench.stop_at({});
   std::optional<Candidate> result;
   const auto conclude = [&] {
     search.measure();

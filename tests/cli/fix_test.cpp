@@ -13,6 +13,16 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
+// It needs a few registers more than a block of 1024 allows, so a cap is a light fix and ends the search.
+constexpr std::string_view reversal = R"(__device__ __forceinline__ void reverse(volatile float* p) {
+  float kept[64];
+#pragma unroll
+  for (int i = 0; i < 64; ++i) kept[i] = p[i];
+#pragma unroll
+  for (int i = 0; i < 64; ++i) p[i] = kept[63 - i];
+}
+)";
+
 class Fixes : public Answers {
  protected:
   void SetUp() override {
@@ -105,6 +115,77 @@ TEST_F(Fixes, BoundsThatRefuseTheBlockAreRaisedInAFileWithCrlf) {
   EXPECT_EQ(read_file("k.cu"), replaced(before, "128", "256"));
 }
 
+TEST_F(Fixes, OneInstanceGetsBoundsOfItsOwn) {
+  write_file("k.cu", std::string(reversal) + R"(
+template <class Real, int Steps = 1> __global__ void k(float* p, int n);
+template <typename T, int N> __global__ void k(float* p, int n) { reverse(p + N * sizeof(T)); }
+template __global__ void k<float, 1>(float*, int);
+template __global__ void k<float, 2>(float*, int);
+template __global__ void k<int, 2>(float*, int);
+)");
+  const JsonValue fixes = answer("fix k.cu --gpu sm_86 -k k<int,*> --block 1024")["fixes"];
+  const JsonValue alone = fixes[0];
+  EXPECT_EQ(alone["summary"].text(), "__launch_bounds__(1024) on k<int, 2> alone");
+  EXPECT_THAT(alone["patch"].text(), AllOf(HasSubstr("(std::is_same<Real, int>::value ? 1024 : 0) k("),
+                                           HasSubstr("(std::is_same<T, int>::value ? 1024 : 0) k(")));
+  EXPECT_EQ(alone["other_kernels"].text(), "[]");
+  expect_as_promised(alone, {"k.cu"}, false);
+  EXPECT_EQ(fixes[1]["other_kernels"].items().size(), 2U);
+}
+
+// Under -maxrregcount a small kernel takes more registers than it would by itself.
+TEST_F(Fixes, NoCooperativeLaunchLosesItsBlocks) {
+  const auto repair = [](const std::string& wait) {
+    write_file("k.cu", formatted(R"({}{}
+__global__ void k(float* p) {{ reverse(p); }}
+__global__ void other(float* p, int n) {{
+  float sum = 0;
+#pragma unroll 32
+  for (int i = 0; i < n; ++i) sum += p[i * n + threadIdx.x];
+  {};
+  p[threadIdx.x] = sum;
+}}
+)",
+                                 wait.empty() ? "" : "#include <cooperative_groups.h>\n", reversal, wait));
+    return answer("fix k.cu --gpu sm_80 -k k --block 1024 --all");
+  };
+  const std::string cap = "-maxrregcount=64";
+  EXPECT_THAT(
+      repair("cooperative_groups::this_grid().sync()")["rejected"].with("summary", cap)["reason"].text(),
+      HasSubstr("other (sm_80) waits for its whole grid"));
+  EXPECT_THAT(texts(repair("")["fixes"].with("summary", cap)["conditions"]),
+              ElementsAre(HasSubstr("Fewer blocks of other")));
+  write_file("kernfit.toml", "[[kernel]]\nname = 'other'\nblock = 256\ncooperative = true\n");
+  EXPECT_THAT(repair("")["rejected"].with("summary", cap)["reason"].text(),
+              HasSubstr("launched cooperatively"));
+  write_file("kernfit.toml", "[[kernel]]\nname = 'other'\nblock = 256\n");
+  EXPECT_EQ(repair("")["fixes"].with("summary", cap)["verified"].text(), "true");
+}
+
+// The host compiler logs each preprocessing for sm_75, and can stand still over one edit.
+TEST_F(Fixes, OtherArchitecturesWaitForTheBestAndTheSearchHasAnEnd) {
+  write_kernel("__global__ void __launch_bounds__(128) k");
+  put("g++", R"(#!/bin/sh
+case "$*" in *ARCH__=750*) grep -o 'bounds__([0-9]*\|maxnreg' k.cu >>"$(dirname "$0")/sm_75" ;; esac
+[ -e "$(dirname "$0")/hang" ] && grep -qs '(512)' k.cu && exec sleep 100
+exec g++ "$@"
+)");
+  fs::permissions("g++", fs::perms::owner_all);
+  const std::string call = formatted(
+      "fix k.cu --nvcc-flags=-ccbin={}/g++ --nvcc-flags=-gencode=arch=compute_75,code=sm_75 "
+      "--nvcc-flags=-gencode=arch=compute_86,code=sm_86 --gpu sm_86 -k k --top 1 --block ",
+      fs::current_path().string());
+  const JsonValue repair = answer(call + "1024");
+  EXPECT_GT(repair["rejected"].items().size(), 1U);
+  EXPECT_EQ(repair["fixes"][1]["functions"][0]["max_threads"].number(), 1024);
+  EXPECT_EQ(read_file("sm_75"), "bounds__(128\nbounds__(1024\n");
+
+  write_file("hang", "");
+  const JsonValue late = answer(call + "512 --time 1");
+  EXPECT_THAT(texts(late["unfinished"]), Contains("__launch_bounds__(512) on k"));
+  EXPECT_EQ(late["fixes"].items().size(), 1U);
+}
+
 TEST_F(Fixes, NoOtherInstanceLosesItsBlock) {
   write_file("k.cu", R"(
 template <bool small> __global__ void __launch_bounds__(small ? 128 : 1024) k(float* p, int n) { *p = n; }
@@ -112,7 +193,8 @@ template __global__ void k<true>(float*, int);
 template __global__ void k<false>(float*, int);
 )");
   const JsonValue fixes = answer("fix k.cu --gpu sm_86 -k k<true> --block 512")["fixes"];
-  EXPECT_THAT(fixes.text(), AllOf(HasSubstr("__maxnreg__(128)"), Not(HasSubstr("__launch_bounds__(512)"))));
+  EXPECT_THAT(fixes.text(), AllOf(HasSubstr("__maxnreg__(128)"), Not(HasSubstr("__launch_bounds__(512) k(")),
+                                  HasSubstr("(small ? 512 : small ? 128 : 1024)")));
 }
 
 TEST_F(Fixes, SharedMemoryAndWhatNoBuildCanFix) {

@@ -61,8 +61,9 @@ TEST_F(WhatIfs, AHelperCostsNothingUnlessItStaysACall) {
   EXPECT_EQ(kernel["new_registers"].number(), 18);
   EXPECT_EQ(kernel["new_code_size"].number() - kernel["old_code_size"].number(), 128);
   EXPECT_EQ(variants[2]["identical_code"].text(), "true");
-  EXPECT_THAT(kernfit(call + "--inline blend").out,
-              AllOf(HasSubstr("identical machine code"), HasSubstr("already inlines blend")));
+  EXPECT_THAT(
+      kernfit(call + "--inline blend").out,
+      AllOf(HasSubstr("identical machine code"), HasSubstr("already inlines blend"), Not(HasSubstr("+++"))));
 
   EXPECT_THAT(kernfit(call + "--noinline blend_call").out,
               AllOf(HasSubstr("had no effect"), HasSubstr("already says so"), Not(HasSubstr("identical"))));
@@ -72,6 +73,20 @@ TEST_F(WhatIfs, AHelperCostsNothingUnlessItStaysACall) {
   expect_refusal("same_code.cu --gpu sm_86 --lto", "only to units that are built with -rdc");
   expect_refusal("same_code.cu --gpu sm_86 --inline blend --noinline blend", "cannot stand beside");
   expect_refusal("same_code.cu --gpu sm_86 --max-registers other.cu=32", "not among the sources");
+}
+
+TEST_F(WhatIfs, AnEditWithoutEffectIsInNoPatch) {
+  write_file("k.cu", R"(__device__ int step_used(int x) { return x * x; }
+__device__ int step_dead(int x) { return x + 1; }
+__global__ void k(int* p) { step_dead(*p); *p = step_used(*p); }
+)");
+  const std::string call = "whatif k.cu --gpu sm_86 --noinline ";
+  const Ran dead = kernfit(call + "step_dead -o dead.patch");
+  EXPECT_THAT(dead.out, AllOf(HasSubstr("had no effect"), Not(HasSubstr("+++"))));
+  EXPECT_EQ(dead.exit_code, 2);
+  EXPECT_FALSE(fs::exists("dead.patch"));
+  EXPECT_THAT(answer(call + "step_*")["variants"][1]["patch"].text(),
+              AllOf(HasSubstr("__noinline__ int step_used"), Not(HasSubstr("__noinline__ int step_dead"))));
 }
 
 TEST_F(WhatIfs, ASweepAndALinkThatBreaks) {

@@ -1,0 +1,21 @@
+// What a variant does to the launches that work today, which `fix` was not told about.
+#pragma once
+
+#include "analyze/selection.h"
+#include "model/rules.h"
+#include "search/workbench.h"
+
+namespace kernfit {
+
+struct KnownLaunches {
+  const Rules& rules;
+  const Patterns& named;               // The kernels that the command line gives a launch for,
+  const std::optional<Launch>& given;  // and that launch.
+};
+
+// Says why one of these kernels of the baseline may stop working, or else nothing.
+// What only the user can rule out goes to `conditions`.
+std::string harm_of(Workbench& bench, const Variant& variant, const std::vector<Row>& kernels,
+                    const KnownLaunches& launches, Words& conditions);
+
+}  // namespace kernfit
