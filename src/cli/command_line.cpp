@@ -122,8 +122,10 @@ std::unique_ptr<Command> parse_command_line(std::vector<std::string> words) {
       "report.html\n\n`kernfit COMMAND --help` gives each command's options and examples.");
   std::unique_ptr<Command> command;
   for (const KnownCommand& known : commands) {
-    Options options(*app.add_subcommand(known.name, known.question));
+    // Only the general help needs them all, and each costs time at every start.
+    if (words.front().starts_with('-')) app.add_subcommand(known.name, known.question);
     if (words.front() != known.name) continue;
+    Options options(*app.add_subcommand(known.name, known.question));
     command = known.make();
     command->arguments.command = known.name;
     command->declare(options);

@@ -1,6 +1,7 @@
 #include "load/ptx.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "load/blob.h"
 #include "model/figure_keys.h"
@@ -119,9 +120,26 @@ bool may_matter(const Assembly& assembly, const Patterns& kernels) {
 }  // namespace
 
 bool may_name_any(Bytes text, const Patterns& kernels) {
-  return kernels.empty() || std::ranges::any_of(kernels, [&](const Pattern& pattern) {
-           return find_text(text, pattern.certain_text()) != Bytes::npos;
-         });
+  // A mangled name matches only as a whole word, so one pass serves any number of them.
+  constexpr size_t few = 8;
+  const auto in_symbol = [](char c) { return is_word(c) && c != '$'; };
+  std::unordered_set<std::string_view> symbols;
+  for (const Pattern& pattern : kernels) {
+    const std::string& symbol = pattern.text();
+    if (kernels.size() > few && symbol.starts_with("_Z") && symbol == pattern.certain_text() &&
+        !contains(symbol, "$")) {
+      symbols.insert(symbol);
+    } else if (find_text(text, pattern.certain_text()) != Bytes::npos) {
+      return true;
+    }
+  }
+  if (symbols.empty()) return kernels.empty();
+  for (size_t at = text.find("_Z"); at != Bytes::npos; at = text.find("_Z", at)) {
+    const size_t start = at;
+    while (at < text.size() && in_symbol(text[at])) ++at;
+    if (symbols.contains(text.substr(start, at - start))) return true;
+  }
+  return false;
 }
 
 bool is_ptx(Bytes start) { return after_comments(start).starts_with(".version"); }

@@ -6,6 +6,7 @@
 #include <llvm/Support/StringSaver.h>
 
 #include <array>
+#include <atomic>
 #include <mutex>
 
 #include "support/bytes.h"
@@ -21,6 +22,8 @@ struct Name::Entry {
   mutable std::string demangled;
   mutable std::string_view qualified;
   mutable std::string_view bare;
+  mutable std::atomic<Name> stable;
+  mutable std::atomic<Name> portable;
 };
 
 namespace {
@@ -206,6 +209,38 @@ const Name::Entry& demangle(const Name::Entry* stored) {
   return entry;
 }
 
+Name stable_form(Name name) {
+  std::string_view symbol = without_clone_suffix(without_static_prefix(name.mangled()));
+  std::string unversioned;
+  if (contains(symbol, "CUB_") || contains(symbol, "THRUST_"))
+    symbol = unversioned = without_library_versions(std::string(symbol));
+  if (!contains(symbol, "_GLOBAL__N_") && !contains(symbol, "_INTERNAL_")) {
+    return symbol.size() == name.mangled().size() ? name : Name(symbol);
+  }
+  return Name(with_identifier_replaced(with_identifier_replaced(symbol, "_GLOBAL__N_", "12_GLOBAL__N_1"),
+                                       "_INTERNAL_", "9_INTERNAL"));
+}
+
+Name portable_form(Name name) {
+  const std::string_view file = name.unit();
+  if (file.empty()) return name;
+  const std::string id = formatted("00000000_{}_{}_00000000", file.size(), file);
+  std::string symbol(without_static_prefix(name.mangled()));
+  const bool is_static = symbol.size() != name.mangled().size();
+  for (const std::string_view marker : {"_GLOBAL__N_", "_INTERNAL_"}) {
+    const std::string identifier = formatted("{}{}{}", marker, marker == "_INTERNAL_" ? "" : "_", id);
+    symbol = with_identifier_replaced(symbol, marker, formatted("{}{}", identifier.size(), identifier));
+  }
+  return Name(is_static ? formatted("__nv_static_{}__{}_{}", id.size() + 1, id, symbol) : symbol);
+}
+
+// Two threads that race store the same name.
+Name remembered(std::atomic<Name>& memory, Name (*form)(Name), Name name) {
+  Name known = memory.load(std::memory_order_acquire);
+  if (known.empty()) memory.store(known = form(name), std::memory_order_release);
+  return known;
+}
+
 }  // namespace
 
 Name::Name(std::string_view mangled) {
@@ -236,17 +271,7 @@ std::string Name::brief() const {
 
 std::string Name::brief(size_t width) const { return elided(shortened(*this, width), width); }
 
-Name Name::stable() const {
-  std::string_view symbol = without_clone_suffix(without_static_prefix(mangled()));
-  std::string unversioned;
-  if (contains(symbol, "CUB_") || contains(symbol, "THRUST_"))
-    symbol = unversioned = without_library_versions(std::string(symbol));
-  if (!contains(symbol, "_GLOBAL__N_") && !contains(symbol, "_INTERNAL_")) {
-    return symbol.size() == mangled().size() ? *this : Name(symbol);
-  }
-  return Name(with_identifier_replaced(with_identifier_replaced(symbol, "_GLOBAL__N_", "12_GLOBAL__N_1"),
-                                       "_INTERNAL_", "9_INTERNAL"));
-}
+Name Name::stable() const { return empty() ? *this : remembered(entry_->stable, stable_form, *this); }
 
 // A file id is "<8 hexadecimal digits>_<length>_<file name>_<hash or symbol>".
 std::string_view Name::unit() const {
@@ -263,18 +288,7 @@ std::string_view Name::unit() const {
   return "";
 }
 
-Name Name::portable() const {
-  const std::string_view file = unit();
-  if (file.empty()) return *this;
-  const std::string id = formatted("00000000_{}_{}_00000000", file.size(), file);
-  std::string symbol(without_static_prefix(mangled()));
-  const bool is_static = symbol.size() != mangled().size();
-  for (const std::string_view marker : {"_GLOBAL__N_", "_INTERNAL_"}) {
-    const std::string identifier = formatted("{}{}{}", marker, marker == "_INTERNAL_" ? "" : "_", id);
-    symbol = with_identifier_replaced(symbol, marker, formatted("{}{}", identifier.size(), identifier));
-  }
-  return Name(is_static ? formatted("__nv_static_{}__{}_{}", id.size() + 1, id, symbol) : symbol);
-}
+Name Name::portable() const { return empty() ? *this : remembered(entry_->portable, portable_form, *this); }
 
 bool Name::is_builtin() const {
   return mangled().starts_with("__internal_") || mangled().starts_with("__cuda_") ||

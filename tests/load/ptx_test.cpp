@@ -1,3 +1,5 @@
+#include "load/ptx.h"
+
 #include "harness/reports.h"
 #include "support/format.h"
 
@@ -69,6 +71,16 @@ TEST_F(Ptx, ThatIsAllABinaryHoldsIsAssembledWithItsOptions) {
   EXPECT_EQ(row.at("arch"), "sm_80");
   EXPECT_EQ(row.at("registers"), "40");
   EXPECT_EQ(kernfit("check hungry.o --block 32").exit_code, 3);
+}
+
+TEST(NamesInText, ManyMangledNamesMatchWholeWords) {
+  Patterns patterns;
+  for (int i = 0; i < 10; ++i) patterns.emplace_back("_Z2k" + std::to_string(i) + "v");
+  EXPECT_TRUE(may_name_any(".entry _Z5otherv() .entry _Z2k7v(", patterns));
+  EXPECT_TRUE(may_name_any(".text._Z2k9v$1", patterns));
+  EXPECT_FALSE(may_name_any(".entry _Z2k7vv( plain", patterns));
+  patterns.emplace_back("plain");
+  EXPECT_TRUE(may_name_any(".entry plain(", patterns));
 }
 
 }  // namespace
