@@ -27,6 +27,13 @@ bool is_loose(std::string_view word) {
   return is_digit(word.front()) || std::ranges::count(words, word) != 0;
 }
 
+std::string later_spelling(const std::string& word) {
+  constexpr auto spellings = std::to_array<std::pair<std::string_view, const char*>>(
+      {{"false", "0"}, {"true", "1"}, {"Sum", "plus"}, {"Max", "maximum"}, {"Min", "minimum"}});
+  const auto* found = std::ranges::find(spellings, word, &std::pair<std::string_view, const char*>::first);
+  return found == spellings.end() ? word : found->second;
+}
+
 struct Instance {
   Name name;
   std::set<std::string> family;  // The words that no release changes.
@@ -47,7 +54,7 @@ struct Instance {
         in_library |= word == "cub" || word == "thrust" || word == "cuda";
         continue;
       }
-      if (word == "true" || word == "false") word = word == "true" ? "1" : "0";
+      if (in_library || word == "true" || word == "false") word = later_spelling(word);
       // Thrust has one kernel for many algorithms, whose first argument names the algorithm.
       if ((!in_library && !is_loose(word)) || previous == "_kernel_agent") family.insert(word);
       if (in_library && lowercase(word).starts_with("policy")) word = "policy";

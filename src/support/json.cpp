@@ -186,7 +186,9 @@ bool opens_with_key(Bytes start, std::initializer_list<std::string_view> keys) {
          });
 }
 
-void read_json(std::string_view text, std::string_view key, const std::function<void(const Json&)>& take) {
+void read_json(Bytes bytes, std::string_view key, const std::function<void(const Json&)>& take) {
+  std::string converted;
+  const std::string_view text = as_utf8(bytes, converted);
   rapidjson::MemoryStream stream(text.data(), text.size());
   Items items(key);
   parse(text, stream, items);

@@ -49,9 +49,9 @@ class Json {
 // Whether a file that starts like this is a JSON object that opens with one of these keys.
 bool opens_with_key(Bytes start, std::initializer_list<std::string_view> keys);
 
-// Gives `take` the whole of a UTF-8 text as one value, with `key` for its key. Faults of syntax get their
+// Gives `take` the whole of a text as one value, with `key` for its key. Faults of syntax get their
 // line.
-void read_json(std::string_view text, std::string_view key, const std::function<void(const Json&)>& take);
+void read_json(Bytes bytes, std::string_view key, const std::function<void(const Json&)>& take);
 
 // Reads an object that has "schema": 1 and a list named `main_list`, in UTF-8 or UTF-16. Each item of each of
 // its lists goes to `take`, under the list's key. Errors get their line. `what` names the expected file.
