@@ -3,7 +3,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Where NVIDIA's libraries are, for `make bench` and `make agreement`.
 CUDA_LIBS ?= /usr/local/cuda/lib64
 
-.PHONY: all demo test gpu-test gpu-bench fuzz threads lint format bench agreement packages clean
+.PHONY: all demo test gpu-test gpu-bench fuzz threads linters lint format bench agreement packages clean
 
 all: build/build.ninja
 	cmake --build build --target kernfit
@@ -56,11 +56,14 @@ threads: build/tests-ready
 	TSAN_OPTIONS=suppressions=$(CURDIR)/tests/known_races.txt \
 	  ctest --test-dir build-threads --output-on-failure -j $$(nproc) -E '^(scripted|Mishaps)'
 
-lint: build/tests-ready
+linters:
 	scripts/install_packages.sh lint
+	scripts/pip.sh install -q ruff==0.6.9 mypy==1.11.2
+
+lint: build/tests-ready linters
 	scripts/lint.sh
 
-format:
+format: linters
 	git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format-19 -i
 	.tools/venv/bin/ruff format --quiet --no-cache
 
@@ -78,8 +81,7 @@ bench: all
 packages: all
 	scripts/install_packages.sh packages
 	cpack --config build/CPackConfig.cmake -B build/packages
-	[ -x .tools/venv/bin/pip ] || python3 -m venv .tools/venv
-	CXX=clang++-19 .tools/venv/bin/pip wheel --no-deps --wheel-dir dist .
+	CXX=clang++-19 scripts/pip.sh wheel --no-deps --wheel-dir dist .
 	cp build/packages/kernfit*.* dist
 
 agreement: all

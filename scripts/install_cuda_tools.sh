@@ -11,11 +11,7 @@ mkdir -p "$tools/bin"
 install_wheels() {
   local folder=$1
   shift
-  if [[ ! -x $tools/venv/bin/pip ]]; then
-    scripts/install_packages.sh cuda
-    python3 -m venv "$tools/venv"
-  fi
-  "$tools/venv/bin/pip" install -q --disable-pip-version-check --no-deps --upgrade --target "$tools/$folder" "$@"
+  scripts/pip.sh install -q --no-deps --upgrade --target "$tools/$folder" "$@"
 }
 
 # nvcc finds its parts by its own path, so a symbolic link would not do.

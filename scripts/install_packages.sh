@@ -9,11 +9,11 @@ case "$1" in
   test) packages=(libgtest-dev libgmock-dev librapidcheck-dev time python3-venv git chromium
                   fonts-dejavu-core cmark-gfm zsh fish jq yq dpkg-dev file curl) ;;
   sanitizers) packages=(libclang-rt-19-dev) ;;
-  lint) packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv yq) ;;
+  lint) packages=(git clang-format-19 clang-tidy-19 shellcheck yq) ;;
   bench) packages=(hyperfine time python3 python3-pip chromium fonts-dejavu-core) ;;
   action) packages=(curl ca-certificates jq) ;;
-  packages) packages=(dpkg-dev file python3-venv) ;;
-  cuda) packages=(python3-venv) ;;
+  packages) packages=(dpkg-dev file) ;;
+  pip) packages=(python3-venv) ;;
   *) echo "unknown group: $1" >&2; exit 2 ;;
 esac
 

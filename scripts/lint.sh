@@ -1,11 +1,8 @@
 #!/usr/bin/env bash
-# Runs every formatter and linter, with warnings as errors. It needs a build folder configured with tests.
+# Runs every formatter and linter, with warnings as errors. `make lint` installs them first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 files() { git ls-files -z -co --exclude-standard "$@"; }
-
-[[ -x .tools/venv/bin/pip ]] || python3 -m venv .tools/venv
-[[ -x .tools/venv/bin/mypy ]] || .tools/venv/bin/pip install -q --disable-pip-version-check ruff==0.6.9 mypy==1.11.2
 
 files '*.cpp' '*.h' | xargs -0 clang-format-19 --dry-run -Werror
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
