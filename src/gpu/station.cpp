@@ -61,6 +61,8 @@ Station::Station(const StationOptions& options)
                                                                : make_shared_folder(options.work_folder)) {}
 
 Station::~Station() {
+  dismiss_replayer();
+
   std::error_code ignored;
   fs::remove_all(folder_, ignored);
 }
@@ -75,6 +77,8 @@ Words Station::launched(const Words& command) const {
 }
 
 Words Station::worker_command(const Words& task) {
+  dismiss_replayer();  // A GPU can be set to serve one process at a time.
+
   write_file(folder_ / protocol::answers_file, "");
   Words words{worker_path().string(), folder_.string()};
   words.insert(words.end(), task.begin(), task.end());
@@ -87,8 +91,7 @@ std::string Station::answers() const {
   return text;
 }
 
-std::string Station::ask(const std::string& task) {
-  const Finished finished = system_runner().run({worker_command({task}), fs::current_path()});
+std::string Station::answers_after(const Finished& finished) const {
   std::string text = answers();
   if (!finished.succeeded)
     fail("{} failed:\n{}", launcher_.empty() ? "the worker" : "the launcher", trimmed(finished.output));
@@ -97,7 +100,8 @@ std::string Station::ask(const std::string& task) {
 
 std::vector<Gpu> Station::gpus() {
   std::vector<Gpu> gpus;
-  for (const protocol::Device& device : records_in<protocol::Device>(ask("devices"))) {
+  const Finished finished = system_runner().run({worker_command({"devices"}), fs::current_path()});
+  for (const protocol::Device& device : records_in<protocol::Device>(answers_after(finished))) {
     if (const std::optional<Gpu> gpu = gpu_of(device)) gpus.push_back(*gpu);
   }
   if (gpus.empty()) fail("no GPU found whose limits are known. `kernfit gpus` lists those");
@@ -134,12 +138,44 @@ std::string Station::add_cubin(std::string_view image) {
   return name;
 }
 
-std::vector<protocol::Result> Station::replay(const std::vector<protocol::Trial>& trials) {
-  if (trials.empty()) return {};
+void Station::submit(const std::vector<protocol::Trial>& trials) {
   std::string lines;
   for (const protocol::Trial& trial : trials) lines += protocol::line_of(trial);
+  write_file(folder_ / protocol::answers_file, "");
   write_file(folder_ / protocol::trials_file, lines);
-  std::vector<protocol::Result> results = records_in<protocol::Result>(ask("replay"));
+}
+
+// Returns false if the worker left instead.
+bool Station::await_answers() {
+  while (replayer_.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
+    if (launcher_.empty() && !fs::exists(folder_ / protocol::trials_file) &&
+        !fs::exists(folder_ / protocol::taken_file))
+      return true;
+  }
+  return false;
+}
+
+void Station::dismiss_replayer() {
+  std::error_code ignored;
+  fs::remove(folder_ / protocol::stay_file, ignored);
+  replayer_ = {};  // This waits for it.
+}
+
+std::vector<protocol::Result> Station::replay(const std::vector<protocol::Trial>& trials) {
+  if (trials.empty()) return {};
+  if (replayer_.valid()) submit(trials);
+  // The last worker may have tired of waiting, lack these addresses, or have been stopped by Ctrl-C.
+  if (!replayer_.valid() || !await_answers()) {
+    Process worker{worker_command({"replay"}), fs::current_path()};
+    // A cluster's GPU is not held while the login node compiles.
+    if (launcher_.empty()) write_file(folder_ / protocol::stay_file, "");
+    submit(trials);
+    replayer_ =
+        std::async(std::launch::async, [worker = std::move(worker)] { return system_runner().run(worker); });
+    if (!await_answers()) answers_after(replayer_.get());
+  }
+  std::vector<protocol::Result> results = records_in<protocol::Result>(answers());
+
   if (results.size() != trials.size())
     fail("{} of {} replays answered. A launcher must start one task", results.size(), trials.size());
   return results;

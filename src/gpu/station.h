@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "gpu/journals.h"
 #include "toolkit/process.h"
 
@@ -33,20 +35,25 @@ class Station {
 
   // Returns the name under which trials can use it.
   std::string add_cubin(std::string_view image);
-  // One result for each trial, in order.
+  // One result for each trial, in order. Without a launcher, the worker stays for the next call.
   std::vector<protocol::Result> replay(const std::vector<protocol::Trial>& trials);
 
+  bool has_launcher() const { return !launcher_.empty(); }
   const fs::path& folder() const { return folder_; }
 
  private:
   Words launched(const Words& command) const;
   Words worker_command(const Words& task);
   std::string answers() const;
-  std::string ask(const std::string& task);
+  std::string answers_after(const Finished& finished) const;
+  void submit(const std::vector<protocol::Trial>& trials);
+  bool await_answers();
+  void dismiss_replayer();
 
   ScratchFolder scratch_;  // Also keeps Ctrl-C from leaving the other folder behind.
   Words launcher_;
   fs::path folder_;
+  std::future<Finished> replayer_;
 };
 
 }  // namespace kernfit

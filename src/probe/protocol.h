@@ -13,9 +13,13 @@ inline constexpr const char* cupti_variable = "KERNFIT_CUPTI";
 inline constexpr const char* probe_file = "libkernfit_probe.so";
 inline constexpr const char* worker_file = "kernfit-worker";
 
-// kernfit writes these two.
+// kernfit writes these three.
 inline constexpr const char* request_file = "request";
 inline constexpr const char* trials_file = "trials";
+inline constexpr const char* stay_file = "stay";  // While it exists, the worker waits for more trials.
+// The worker renames the trials to this, and removes it once all are answered.
+inline constexpr const char* taken_file = "taken";
+
 // The worker appends to this one.
 inline constexpr const char* answers_file = "answers";
 // Each probed process appends to a journal, replaces its totals from time to time, and fills a store.

@@ -11,12 +11,23 @@
 namespace kernfit {
 namespace {
 
-using Resource = int64_t (*)(const KernelResources&);
-constexpr std::array<Resource, 4> resource_columns{
-    [](const KernelResources& each) { return each.registers; },
-    [](const KernelResources& each) { return each.stack; },
-    [](const KernelResources& each) { return each.spill_bytes; },
-    [](const KernelResources& each) { return int64_t{each.blocks_per_sm}; }};
+struct Resource {
+  const char* title;
+  const char* key;
+  int64_t (*of)(const KernelResources&);
+};
+constexpr std::array<Resource, 4> resources_shown{{
+    {"regs", "registers", [](const KernelResources& each) { return each.registers; }},
+    {"stack", "stack", [](const KernelResources& each) { return each.stack; }},
+    {"spills", "spill_bytes", [](const KernelResources& each) { return each.spill_bytes; }},
+    {"blocks/SM", "blocks_per_sm", [](const KernelResources& each) { return int64_t{each.blocks_per_sm}; }},
+}};
+
+Table with_resource_columns(Table table, Column last) {
+  for (const Resource& resource : resources_shown) table.columns.push_back({resource.title});
+  table.columns.push_back(std::move(last));
+  return table;
+}
 
 Tone tone_of(const Speedup& speedup) {
   return speedup.is_gain() ? Tone::good : speedup.high < 1 ? Tone::warning : Tone::faint;
@@ -40,15 +51,8 @@ Heading headline(const Tuning& tuning) {
 }
 
 Table kernel_table(const Tuning& tuning) {
-  Table table{{{"kernel", Column::name},
-               {"share"},
-               {"each"},
-               {"speed-up"},
-               {"regs"},
-               {"stack"},
-               {"spills"},
-               {"blocks/SM"},
-               {"variants"}}};
+  Table table =
+      with_resource_columns({{{"kernel", Column::name}, {"share"}, {"each"}, {"speed-up"}}}, {"variants"});
   for (const TunedKernel& kernel : tuning.kernels) {
     std::vector<Cell>& cells = table.rows.emplace_back(std::vector<Cell>{
         {kernel.name.brief() + (kernel.instances > 1 ? formatted(" and {} more", kernel.instances - 1) : "")},
@@ -58,9 +62,9 @@ Table kernel_table(const Tuning& tuning) {
          : kernel.declined.empty()  ? "unchanged"
                                     : "declined",
          tone_of(kernel.speedup)}});
-    for (const Resource resource : resource_columns) {
-      const int64_t before = resource(kernel.before);
-      const int64_t after = resource(kernel.after);
+    for (const Resource& resource : resources_shown) {
+      const int64_t before = resource.of(kernel.before);
+      const int64_t after = resource.of(kernel.after);
       cells.push_back({grouped(before) + (after == before ? "" : " -> " + grouped(after))});
     }
     cells.push_back({grouped(static_cast<int64_t>(kernel.variants.size()))});
@@ -133,9 +137,8 @@ void condition_fields(const Conditions& conditions, Record& record) {
 }
 
 void resource_fields(const std::optional<KernelResources>& resources, Record& record) {
-  constexpr std::array keys{"registers", "stack", "spill_bytes", "blocks_per_sm"};
-  for (size_t i = 0; i < keys.size(); ++i)
-    record.number(keys[i], resources ? std::optional(resource_columns[i](*resources)) : std::nullopt);
+  for (const Resource& resource : resources_shown)
+    record.number(resource.key, resources ? std::optional(resource.of(*resources)) : std::nullopt);
 }
 
 void variant_fields(const TriedVariant& tried, Record& record) {
@@ -194,22 +197,17 @@ std::string options_text(const Conditions& conditions) {
 }
 
 Table variant_table(const TunedKernel& kernel, size_t most) {
-  Table table{{{"variant of " + kernel.name.brief(), Column::name},
-               {"each"},
-               {"speed-up"},
-               {"regs"},
-               {"stack"},
-               {"spills"},
-               {"blocks/SM"},
-               {"remark", Column::prose}}};
+  Table table =
+      with_resource_columns({{{"variant of " + kernel.name.brief(), Column::name}, {"each"}, {"speed-up"}}},
+                            {"remark", Column::prose});
   for (const TriedVariant& tried : std::span(kernel.variants).first(std::min(most, kernel.variants.size()))) {
     const bool timed = tried.fate == VariantFate::timed;
     std::vector<Cell>& cells = table.rows.emplace_back(
         std::vector<Cell>{{joined(tried.edits, "; ")},
                           {timed ? duration_text(tried.nanoseconds) : ""},
                           {timed ? speedup_text(tried.speedup) : "", tone_of(tried.speedup)}});
-    for (const Resource resource : resource_columns)
-      cells.push_back({tried.resources ? grouped(resource(*tried.resources)) : ""});
+    for (const Resource& resource : resources_shown)
+      cells.push_back({tried.resources ? grouped(resource.of(*tried.resources)) : ""});
     cells.push_back({tried.chosen              ? "chosen"
                      : timed && !tried.allowed ? "needs " + options_text(tried.conditions)
                                                : tried.why});

@@ -50,7 +50,7 @@ class Workbench {
   void stop_at(Deadline deadline) { runner_.deadline = deadline; }
 
   // Call this before offering a variant. It compiles the host side too, and says why the user cannot take the
-  // variant over, or nothing if they can. Notes go to `notes`.
+  // variant over, or nothing if they can. Notes go to `notes`. Several of these may run at once.
   std::string objection(const Variant& variant, Words& notes);
   // False for -dlto where the user's toolkit is installed in a way that only this engine can link with.
   bool links_with_nvcc(const Variant& variant);

@@ -2,6 +2,7 @@
 
 #include "search/impact.h"
 #include "support/format.h"
+#include "support/parallel.h"
 
 namespace kernfit {
 namespace {
@@ -51,7 +52,8 @@ class Confirmation {
  private:
   void hold_finals();
   std::vector<Winner> winners(const Allowance& allowance);
-  std::vector<Candidate> build_and_time(const std::vector<Edits>& batch);
+  std::vector<Candidate> build_and_time(const std::vector<Edits>& batch, size_t omissions = 0);
+  void find_objections(const std::vector<const Variant*>& variants);
   std::vector<Candidate> try_result(const Edits& edits, const std::vector<Edits>& others);
   bool is_sound(Candidate& candidate, const Allowance& allowance);
   void blame(const std::vector<Winner>& winners);
@@ -100,16 +102,27 @@ std::vector<Winner> Confirmation::winners(const Allowance& allowance) {
   return found;
 }
 
-std::vector<Candidate> Confirmation::build_and_time(const std::vector<Edits>& batch) {
+void Confirmation::find_objections(const std::vector<const Variant*>& variants) {
+  std::vector<std::pair<std::string, Words>> found(variants.size());
+  parallel_for(variants.size(),
+               [&](size_t i) { found[i].first = context_.bench.objection(*variants[i], found[i].second); });
+  for (size_t i = 0; i < variants.size(); ++i) objections_[variants[i]] = std::move(found[i]);
+}
+
+// The omissions follow the first. The others may be offered, so their host code compiles meanwhile.
+std::vector<Candidate> Confirmation::build_and_time(const std::vector<Edits>& batch, size_t omissions) {
   const std::vector<const Variant*> variants = context_.bench.build(batch);
   const std::vector<const Function*> kernels = context_.bench.baseline().kernels();
   std::vector<Candidate> candidates(batch.size());
   std::vector<Candidate*> pointers;
+  std::vector<const Variant*> contenders;
   for (size_t i = 0; i < batch.size(); ++i) {
     candidates[i].edits = batch[i];
     judge_.admit(*pointers.emplace_back(&candidates[i]), *variants[i], kernels);
+    if ((i == 0 || i > omissions) && candidates[i].fate == VariantFate::timed)
+      contenders.push_back(variants[i]);
   }
-  judge_.measure(pointers, Care::thorough);
+  judge_.measure(pointers, Care::thorough, [&] { find_objections(contenders); });
   return candidates;
 }
 
@@ -117,14 +130,12 @@ std::vector<Candidate> Confirmation::build_and_time(const std::vector<Edits>& ba
 std::vector<Candidate> Confirmation::try_result(const Edits& edits, const std::vector<Edits>& others) {
   std::vector<Edits> batch = with_omissions(edits);
   batch.insert(batch.end(), others.begin(), others.end());
-  return build_and_time(batch);
+  return build_and_time(batch, edits.size());
 }
 
 bool Confirmation::is_sound(Candidate& candidate, const Allowance& allowance) {
   if (!candidate.meets(allowance) || !judge_.gains(candidate)) return false;
-  const auto [known, is_new] = objections_.try_emplace(candidate.variant);
-  auto& [objection, notes] = known->second;
-  if (is_new) objection = context_.bench.objection(*candidate.variant, notes);
+  const std::string& objection = objections_.at(candidate.variant).first;
   if (!objection.empty()) candidate.drop(VariantFate::not_built, first_error(objection));
   return objection.empty();
 }

@@ -29,8 +29,19 @@ void Judge::admit(Candidate& candidate, const Variant& variant,
   if (candidate.changed.empty()) candidate.drop(VariantFate::duplicate, "the machine code does not change");
 }
 
-void Judge::measure(std::span<Candidate* const> candidates, Care care) {
-  std::map<Meter*, std::vector<Entry>> entries;
+void Judge::keep(const std::vector<Entry>& entries, std::vector<Reading> readings) {
+  for (size_t i = 0; i < readings.size(); ++i) {
+    Reading& kept = readings_[key_of(entries[i])];
+    // Code that has once differed is not cleared by a run in which it does not.
+    readings[i].difference.add(kept.difference);
+    if (kept.fate == VariantFate::timed) kept = std::move(readings[i]);
+  }
+}
+
+void Judge::measure(std::span<Candidate* const> candidates, Care care,
+                    const std::function<void()>& meanwhile) {
+  std::vector<Entry> to_replay;
+  std::vector<Entry> to_rerun;
   std::set<Key> entered;
   for (const Candidate* candidate : candidates) {
     if (candidate->fate != VariantFate::timed) continue;
@@ -38,18 +49,11 @@ void Judge::measure(std::span<Candidate* const> candidates, Care care) {
       const Entry entry{subject, candidate->variant};
       const Key key = key_of(entry);
       if ((care == Care::thorough || !readings_.contains(key)) && entered.insert(key).second)
-        entries[&meter_of(*subject)].push_back(entry);
+        (subject->by_reruns ? to_rerun : to_replay).push_back(entry);
     }
   }
-  for (const auto& [meter, its_entries] : entries) {
-    std::vector<Reading> fresh = meter->measure(its_entries, care);
-    for (size_t i = 0; i < fresh.size(); ++i) {
-      Reading& kept = readings_[key_of(its_entries[i])];
-      // Code that has once differed is not cleared by a run in which it does not.
-      fresh[i].difference.add(kept.difference);
-      if (kept.fate == VariantFate::timed) kept = std::move(fresh[i]);
-    }
-  }
+  keep(to_replay, replays_.measure_during(meanwhile, to_replay, care));
+  if (!to_rerun.empty()) keep(to_rerun, reruns_->measure(to_rerun, care));
   for (Candidate* candidate : candidates) {
     if (candidate->fate == VariantFate::timed) score(*candidate);
   }

@@ -44,8 +44,9 @@ class Judge {
 
   // All that needs no GPU. `kernels` are those of the unchanged build that its edits can reach.
   void admit(Candidate& candidate, const Variant& variant, std::span<const Function* const> kernels) const;
-  // A first look passes over code that has a reading already.
-  void measure(std::span<Candidate* const> candidates, Care care);
+  // A first look passes over code that has a reading already. `meanwhile` runs while the GPU replays.
+  void measure(
+      std::span<Candidate* const> candidates, Care care, const std::function<void()>& meanwhile = [] {});
   double seconds_for(const Candidate& candidate) const;
 
   // For the time of these subjects together.
@@ -59,6 +60,7 @@ class Judge {
 
   static Key key_of(const Entry& entry) { return {entry.subject, code_identity(entry.kernel())}; }
   Meter& meter_of(const Subject& subject) const { return subject.by_reruns ? *reruns_ : replays_; }
+  void keep(const std::vector<Entry>& entries, std::vector<Reading> readings);
   void score(Candidate& candidate) const;
 
   const Workload& workload_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "tune/statistics.h"
 #include "tune/subject.h"
 
@@ -40,6 +42,14 @@ class Meter {
   virtual std::vector<Reading> measure(const std::vector<Entry>& entries, Care care) = 0;
   // Roughly, for a first look at one entry.
   virtual double seconds_for(const Subject& subject) const = 0;
+
+  // Keeps the cores and the GPU busy at once.
+  std::vector<Reading> measure_during(const std::function<void()>& work, const std::vector<Entry>& entries,
+                                      Care care) {
+    auto readings = std::async(std::launch::async, [&] { return measure(entries, care); });
+    work();
+    return readings.get();
+  }
 };
 
 }  // namespace kernfit

@@ -20,6 +20,22 @@ bool uses_textures(Workbench& bench, const Function& kernel) {
   });
 }
 
+// Those whose definition is found. It declines the others, and those whose source shows textures.
+std::vector<Subject*> with_definitions(Workload& workload, Workbench& bench) {
+  std::vector<Subject*> found;
+  for (Subject& subject : workload.subjects) {
+    try {
+      if (uses_textures(bench, *subject.kernel))
+        subject.unsound = "it uses textures or surfaces, which cannot be saved";
+      found.push_back(&subject);
+    } catch (const Error& error) {
+      stop_if_interrupted();
+      subject.unsound = first_error(error.what());
+    }
+  }
+  return found;
+}
+
 class ProgramCode {
  public:
   explicit ProgramCode(fs::path folder) : folder_(std::move(folder)) {}
@@ -73,20 +89,12 @@ void try_reruns(const std::vector<Subject*>& subjects, const Variant& baseline, 
 std::vector<Finding> qualify(Workload& workload, Workbench& bench, Meter& replays, Meter* reruns,
                              double tolerance, const fs::path& folder) {
   std::vector<Entry> entries;
-  std::vector<Subject*> editable;
-  for (Subject& subject : workload.subjects) {
-    try {
-      if (uses_textures(bench, *subject.kernel))
-        subject.unsound = "it uses textures or surfaces, which cannot be saved";
-      editable.push_back(&subject);
-    } catch (const Error& error) {
-      stop_if_interrupted();
-      subject.unsound = first_error(error.what());  // Its definition was not found.
-    }
+  for (const Subject& subject : workload.subjects) {
     if (subject.unsound.empty()) entries.push_back({&subject, &bench.baseline()});
   }
-  const std::vector<Reading> readings = replays.measure(entries, Care::outputs_only);
-  auto reading = readings.begin();
+  std::vector<Subject*> editable;
+  const std::vector<Reading> readings = replays.measure_during(
+      [&] { editable = with_definitions(workload, bench); }, entries, Care::outputs_only);
   ProgramCode program(folder);
   std::vector<Finding> findings;
   Finding other_code{"other_code", Severity::warning};
@@ -94,8 +102,10 @@ std::vector<Finding> qualify(Workload& workload, Workbench& bench, Meter& replay
     if (!subject.unsound.empty()) continue;
     const bool differs = program.differs(subject);
     if (differs) other_code.functions.push_back(subject.kernel->name);
-    subject.unsound = why_unsound(*reading, differs, tolerance);
-    subject.own_difference = size_of(reading++->difference);
+    const Reading& reading =
+        *(readings.begin() + (std::ranges::find(entries, &subject, &Entry::subject) - entries.begin()));
+    subject.unsound = why_unsound(reading, differs, tolerance);
+    subject.own_difference = size_of(reading.difference);
     if (subject.own_difference == 0 || !subject.unsound.empty()) continue;
     findings.push_back({"varies",
                         Severity::warning,

@@ -13,8 +13,6 @@ constexpr double price_of_an_edit = 0.002;
 constexpr double least_progress = 0.005;
 constexpr double tolerable_loss = 0.04;  // Of a move that may still pay beside another.
 constexpr size_t most_partners = 10;
-// Starting the worker takes a second or a queue's wait, and Ctrl-C loses what is not measured yet.
-constexpr auto measuring_period = 20s;
 
 bool is_private(const Target& target, const Edits& edits) {
   return std::ranges::all_of(edits, [&](const Edit& edit) {
@@ -155,13 +153,13 @@ void Search::build(std::span<const Pack> packs, std::vector<Pack>& later) {
   }
 }
 
-void Search::measure() {
+void Search::measure(const std::function<void()>& meanwhile) {
   std::vector<Candidate*> candidates;
   candidates.reserve(unmeasured_.size());
   for (auto& [target, candidate] : unmeasured_) candidates.push_back(&candidate);
-  context_.judge.measure(candidates, Care::first_look);
-  for (auto& [target, candidate] : unmeasured_) target->candidates.push_back(std::move(candidate));
-  unmeasured_.clear();
+  context_.judge.measure(candidates, Care::first_look, meanwhile);
+  for (size_t i = 0; i < candidates.size(); ++i, unmeasured_.pop_front())
+    unmeasured_.front().first->candidates.push_back(std::move(unmeasured_.front().second));
 }
 
 double Search::best_speedup() {
@@ -169,6 +167,12 @@ double Search::best_speedup() {
   for (Target& target : context_.targets)
     saving += std::min(best_saving(target, context_.allowed), 0.99 * target.share);
   return 1 / (1 - saving);
+}
+
+std::chrono::duration<double> Search::backlog() const {
+  double seconds = 0;
+  for (const auto& [target, candidate] : unmeasured_) seconds += context_.judge.seconds_for(candidate);
+  return 1s * seconds;
 }
 
 bool Search::try_packs(std::vector<Pack> packs, Clock::time_point until) {
@@ -181,17 +185,17 @@ bool Search::try_packs(std::vector<Pack> packs, Clock::time_point until) {
     context_.progress("compiling", done, packs.size(), best_speedup());
     const size_t count = std::min(batch, packs.size() - done);
     std::vector<Pack> later;
-    build(std::span(packs).subspan(done, count), later);
+    const auto compile = [&] { build(std::span(packs).subspan(done, count), later); };
+    if (began - measured + backlog() < context_.measuring_period) {
+      compile();
+    } else {
+      measure(compile);
+      measured = began;
+    }
     done += count;
     std::ranges::move(later, std::back_inserter(packs));
     const Clock::duration took = Clock::now() - began;
-    std::chrono::duration<double> backlog = Clock::now() - measured;
-    for (const auto& [target, candidate] : unmeasured_) backlog += 1s * context_.judge.seconds_for(candidate);
-    if (took < 4s && Clock::now() + 4 * took < until && backlog < 2 * took + 1s) batch *= 2;
-    if (backlog < measuring_period) continue;
-    context_.progress("timing", done, packs.size(), best_speedup());
-    measure();
-    measured = Clock::now();
+    if (took < 4s && Clock::now() + 4 * took < until && backlog() < 2 * took + 1s) batch *= 2;
   }
   context_.progress("timing", done, packs.size(), best_speedup());
   measure();

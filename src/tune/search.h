@@ -21,6 +21,7 @@ struct TuneContext {
   std::deque<Target>& targets;
   Allowance allowed;
   TuneProgress progress;
+  Clock::duration measuring_period{};  // How much work may gather for one start of the worker.
 
   // What the user would allow by giving every option.
   Allowance widest() const { return {std::max(allowed.tolerance, rounding_limit), true}; }
@@ -38,7 +39,7 @@ class Search {
   // Returns false if time ran out.
   bool run();
   // Times what is built and not yet timed.
-  void measure();
+  void measure(const std::function<void()>& meanwhile = [] {});
 
  private:
   using Proposal = std::pair<Target*, Edits>;
@@ -50,12 +51,14 @@ class Search {
   bool try_packs(std::vector<Pack> packs, Clock::time_point until);
   void build(std::span<const Pack> packs, std::vector<Pack>& later);
   double best_speedup();
+  // How long the GPU needs for what is built.
+  std::chrono::duration<double> backlog() const;
 
   TuneContext& context_;
   Clock::time_point deadline_;
   std::set<std::pair<const Target*, std::string>> proposed_;
   std::map<const Target*, std::set<std::string>> code_moves_;
-  std::vector<std::pair<Target*, Candidate>> unmeasured_;
+  std::deque<std::pair<Target*, Candidate>> unmeasured_;
 };
 
 }  // namespace kernfit

@@ -185,6 +185,8 @@ Tuning tune(Station& station, const TuneOptions& options) {
   const Clock::time_point deadline = Clock::now() + options.budget;
   bench.stop_at(deadline + 10s);  // A variant that takes the compiler very long must not hold up the end.
   Search search(context, deadline);
+  // Each job waits in a queue, and each batch of reruns has to run the unchanged program too.
+  if (station.has_launcher() || reruns != nullptr) context.measuring_period = 20s;
   const bool interrupted = is_interrupted([&] {
     if (!targets.empty() && !search.run()) tuning.stopped_by = "time";
   });

@@ -56,6 +56,14 @@ AddressSpace::AddressSpace(std::span<const protocol::Trial> trials) {
   for (const Span& span : spans_of(regions, window_unit)) windows_.push_back({span});
 }
 
+bool AddressSpace::covers(std::span<const protocol::Trial> trials) const {
+  return std::ranges::all_of(AddressSpace(trials).windows_, [&](const Window& needed) {
+    return std::ranges::any_of(windows_, [&](const Window& held) {
+      return held.span.begin <= needed.span.begin && needed.span.end <= held.span.end;
+    });
+  });
+}
+
 bool AddressSpace::is_free() const {
   const uint64_t next = trial_mapping(0, window_unit, 0);
   return std::ranges::all_of(windows_, [&](const Window& window) {

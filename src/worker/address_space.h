@@ -24,6 +24,7 @@ class AddressSpace {
  public:
   explicit AddressSpace(std::span<const protocol::Trial> trials);
 
+  bool covers(std::span<const protocol::Trial> trials) const;
   // Before the driver is loaded. False if this process uses some of them, or soon may.
   bool is_free() const;
   // After cuInit, and before a context takes addresses of its own.

@@ -64,9 +64,8 @@ void watch(const std::string& folder, const char* seconds, char** program) {
 }
 
 void replay_trials(const std::string& folder, char** words) {
-  const auto trials =
-      protocol::records_in<protocol::Trial>(probe::read_whole(folder + '/' + protocol::trials_file));
-  AddressSpace addresses(trials);
+  const Inbox inbox(folder);
+  AddressSpace addresses(inbox.waiting());
   constexpr const char* attempts_variable = "KERNFIT_LAYOUT_ATTEMPTS";
   const char* earlier = std::getenv(attempts_variable);
   if (const std::string attempts = earlier == nullptr ? "" : earlier;
@@ -76,7 +75,8 @@ void replay_trials(const std::string& folder, char** words) {
     personality(static_cast<unsigned>(personality(0xffffffff)) ^ ADDR_COMPAT_LAYOUT);
     execv(own_path, words);
   }
-  supervise_replay(trials, folder, addresses);
+  inbox.take();
+  supervise_replay(folder, addresses);
 }
 
 int run(int count, char** words) {

@@ -142,11 +142,10 @@ CUdevice enter_device(int ordinal) {
   return device;
 }
 
-}  // namespace
-
-void replay(const std::vector<protocol::Trial>& trials, const std::string& folder, AddressSpace& addresses,
-            const Casualties& casualties, Progress& progress) {
-  std::map<CUdevice, UtilityKernels> utilities;
+// Returns false after a fault.
+bool replay_batch(const std::vector<protocol::Trial>& trials, const std::string& folder,
+                  AddressSpace& addresses, const Casualties& casualties,
+                  std::map<CUdevice, UtilityKernels>& utilities, Progress& progress) {
   for (; progress.trial < trials.size(); ++progress.trial) {
     const protocol::Trial& trial = trials[progress.trial];
     protocol::Result result{progress.trial};
@@ -161,7 +160,7 @@ void replay(const std::vector<protocol::Trial>& trials, const std::string& folde
           contest.emplace(trial, folder, device, utilities[device], progress).hold(casualties);
     } catch (const Fault& fault) {
       fault.error.copy(progress.error.data(), progress.error.size() - 1);
-      return;
+      return false;
     } catch (const std::runtime_error& error) {
       progress.deadline = Clock::time_point::max();
       progress.contender = Progress::nobody;
@@ -169,6 +168,18 @@ void replay(const std::vector<protocol::Trial>& trials, const std::string& folde
     }
     answer(folder, result);
   }
+  return true;
+}
+
+}  // namespace
+
+void replay(const std::string& folder, AddressSpace& addresses, const Casualties& casualties,
+            Progress& progress) {
+  const Inbox inbox(folder);
+  std::map<CUdevice, UtilityKernels> utilities;
+  while (replay_batch(inbox.taken(), folder, addresses, casualties, utilities, progress) &&
+         inbox.take_next(addresses))
+    progress.trial = 0;
 }
 
 }  // namespace kernfit::worker

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "probe/disk.h"
-#include "worker/address_space.h"
+#include "worker/inbox.h"
 
 namespace kernfit::worker {
 
@@ -24,14 +24,13 @@ struct Progress {
 // Contenders that ended an earlier process, by their cubin and kernel.
 using Casualties = std::map<std::pair<std::string, std::string>, protocol::Performance>;
 
-// Appends a result for each trial from `progress.trial` on. A fault ends CUDA in its process, so it then
-// returns early, with `progress` naming the contender.
-void replay(const std::vector<protocol::Trial>& trials, const std::string& folder, AddressSpace& addresses,
-            const Casualties& casualties, Progress& progress);
+// Appends a result for each taken trial from `progress.trial` on, and for later batches. A fault ends CUDA in
+// its process, so it then returns early, with `progress` naming the contender.
+void replay(const std::string& folder, AddressSpace& addresses, const Casualties& casualties,
+            Progress& progress);
 
 // Replays in a child process, and starts another whenever a contender faults or hangs.
-void supervise_replay(const std::vector<protocol::Trial>& trials, const std::string& folder,
-                      AddressSpace& addresses);
+void supervise_replay(const std::string& folder, AddressSpace& addresses);
 
 template <class Record>
 void answer(const std::string& folder, const Record& record) {

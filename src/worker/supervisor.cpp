@@ -26,24 +26,24 @@ bool outlives_deadline(pid_t child, const Progress& progress) {
 
 }  // namespace
 
-void supervise_replay(const std::vector<protocol::Trial>& trials, const std::string& folder,
-                      AddressSpace& addresses) {
+void supervise_replay(const std::string& folder, AddressSpace& addresses) {
   void* shared = mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw std::bad_alloc();
   Casualties casualties;
-  for (size_t next = 0; next < trials.size();) {
+  for (size_t next = 0;;) {
     Progress& progress = *new (shared) Progress;
     progress.trial = next;
     const pid_t child = fork();
     if (child < 0) throw std::runtime_error("cannot start a process to replay in");
     if (child == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
-      replay(trials, folder, addresses, casualties, progress);
+      replay(folder, addresses, casualties, progress);
       _exit(0);
     }
     const bool hung = outlives_deadline(child, progress);
     next = progress.trial;
-    if (next == trials.size()) break;
+    const std::vector<protocol::Trial> trials = Inbox(folder).taken();
+    if (next >= trials.size()) break;
     if (progress.contender == Progress::nobody) {
       answer(folder, protocol::Result{next++, "the process that replays it crashed"});
       continue;

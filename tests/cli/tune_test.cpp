@@ -82,6 +82,31 @@ TEST_F(Tune, ConfirmsTheBestSoFarAfterCtrlC) {
   EXPECT_NEAR(tuning["result"]["speedup"].number(), 2, 1e-4);
 }
 
+TEST_F(Tune, KeepsOneWorkerUnlessALauncherLendsTheGpu) {
+  set_rules("80=0.5,roll_call");
+  const auto processes = [](const std::string& options) {
+    fs::remove_all("started");
+    fs::create_directory("started");
+    EXPECT_NEAR(tuned(options)["result"]["speedup"].number(), 2, 1e-4);
+    int count = 0;
+    for (const fs::directory_entry& process : fs::directory_iterator("started")) {
+      EXPECT_FALSE(fs::exists("/proc" / process.path().filename()));
+      ++count;
+    }
+    return count;
+  };
+  // Two that list the GPUs, the program, and the worker.
+  EXPECT_EQ(processes(""), 4);
+  EXPECT_GT(processes("--launcher env"), 6);
+}
+
+TEST_F(Tune, DeclinesAKernelWhoseDefinitionCannotBeFound) {
+  write_file("release_only.h", "#ifdef __CUDACC_DEBUG__\n#error no debug builds\n#endif\n");
+  const JsonValue tuning = tuned("--nvcc-flags=-include\t" + fs::absolute("release_only.h").string());
+  EXPECT_THAT(tuning["kernels"][0]["declined"].text(), HasSubstr("no debug builds"));
+  EXPECT_EQ(tuning["result"].text(), "null");
+}
+
 TEST_F(Tune, RerunsOnlyWithAVerifyCommand) {
   set_rules("96=faults_in_replay,48=0.5");
   EXPECT_THAT(kernfit(command("")).out, AllOf(HasSubstr("heavy: it does not replay"), HasSubstr("--verify")));

@@ -20,7 +20,10 @@ TEST_F(GpuRun, ExplainsTheLinkedCallee) {
   EXPECT_EQ(ran.exit_code, 1);
   EXPECT_THAT(ran.out, AllOf(HasSubstr("too many resources requested for launch (701)"),
                              HasSubstr("render_called -> shade_call")));
-  EXPECT_EQ(written("run -- ./app", 1)["count"].number(), 0);
+  EXPECT_EQ(written("run --save launches.json -- ./app", 1)["count"].number(), 0);
+  const Ran checked = kernfit("check app --launches launches.json");
+  EXPECT_EQ(checked.exit_code, 1);
+  EXPECT_THAT(checked.out, HasSubstr("render_called -> shade_call"));
 }
 
 TEST_F(GpuRun, SeesEveryFormOfLaunchEvenBeforeACrash) {
@@ -88,6 +91,8 @@ TEST_F(GpuTune, GivesAPatchThatMakesTheRealProgramFaster) {
   tool("patch -p1 -i tuned.patch");
   tool("nvcc -arch=native calls.cu -o after");
   EXPECT_EQ(tool("./before"), tool("./after"));
+  kernfit("run --save launches.json -- ./before");
+  EXPECT_EQ(kernfit("check after --launches launches.json").exit_code, 0);
   EXPECT_GT(result["speedup"].number(), 1.5);
   EXPECT_GT(written("run -- ./before")["nanoseconds"].number(),
             1.5 * written("run -- ./after")["nanoseconds"].number());

@@ -5,6 +5,7 @@
 //   varies; else 1 ms
 // A rule for 0 stands for all other counts.
 // It may also hold "absent" for a driver without a GPU, or "busy" for a CUPTI that is taken.
+// With "roll_call", each process that starts CUDA leaves a file in the folder `started`, named by its id.
 #include <cuda.h>
 #include <cupti.h>
 #include <dlfcn.h>
@@ -16,6 +17,7 @@
 #include <cmath>
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <mutex>
 #include <set>
 #include <string>
@@ -141,6 +143,7 @@ extern "C" {
 
 CUresult cuInit(unsigned) {
   if (rules().find("absent") != std::string::npos) return CUDA_ERROR_NO_DEVICE;
+  if (rules().find("roll_call") != std::string::npos) std::ofstream("started/" + std::to_string(getpid()));
   if (const char* path = getenv("CUDA_INJECTION64_PATH"))
     reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
   return CUDA_SUCCESS;
