@@ -124,7 +124,8 @@ class Bench:
         report = self.work / "tune.json"
         command = [self.options.kernfit, "tune", *self.program["sources"], "-o", str(report), *MODES[mode]]
         command += ["--nvcc-flags=" + " ".join(self.program["flags"]), "--time", self.options.time]
-        command += ["--launcher", f"flock {self.lock}", "--work-dir", str(self.work)]
+        if self.options.together > 1:
+            command += ["--launcher", f"flock {self.lock}", "--work-dir", str(self.work)]
         began = time.perf_counter()
         cache = {**os.environ, "XDG_CACHE_HOME": str(self.work / "cache")}
         subprocess.run(
