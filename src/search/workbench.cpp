@@ -1,5 +1,7 @@
 #include "search/workbench.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 #include <algorithm>
 
 #include "analyze/link.h"
@@ -35,8 +37,8 @@ SourceBuild build_of(const Words& inputs, const SourceOptions& sources, const Wo
 
 Finished Workbench::LimitedRunner::run(const Process& process) {
   Process limited = process;
-  limited.time_limit = limit;
-  if (deadline && limit.count() != 0) {
+  if (batches != 0) limited.time_limit = limit;
+  if (deadline && batches != 0) {
     const auto left =
         std::chrono::ceil<std::chrono::milliseconds>(*deadline - std::chrono::steady_clock::now());
     if (left.count() <= 0) fail("the time for the search ran out");
@@ -59,7 +61,9 @@ Workbench::Workbench(const Words& inputs, const SourceOptions& sources, Workbenc
     std::set<fs::path>& files = real_files_.emplace_back();
     std::ranges::transform(unit.own_files, std::inserter(files, files.end()), real_path);
   }
+  runner_.limit = options_.time_limit;
   Variant& unchanged = variants_.emplace_back();
+  baseline_ = &unchanged;
   link_variant(unchanged);
   if (unchanged.state == VariantState::fails) throw Error(unchanged.problem);
   if (unchanged.kernels().empty())
@@ -184,11 +188,14 @@ void Workbench::recognise(Variant& variant) {
 
 std::vector<const Variant*> Workbench::build(const std::vector<Edits>& batch,
                                              const std::vector<Arch>& draft_for) {
-  const size_t first = variants_.size();
-  for (const Edits& edits : batch) variants_.emplace_back().edits = edits;
-  runner_.limit = options_.time_limit;
+  std::vector<Variant*> built;
+  std::unique_lock lock(variants_mutex_);
+  for (const Edits& edits : batch) built.emplace_back(&variants_.emplace_back())->edits = edits;
+  lock.unlock();
+  ++runner_.batches;
+  const auto end_batch = llvm::make_scope_exit([&] { --runner_.batches; });
   parallel_for_with_progress(batch.size(), options_.progress, [&](size_t i) {
-    Variant& variant = variants_[first + i];
+    Variant& variant = *built[i];
     try {
       plan(variant, draft_for);
     } catch (const Error& error) {
@@ -199,14 +206,12 @@ std::vector<const Variant*> Workbench::build(const std::vector<Edits>& batch,
     compile_and_link(variant);
     variant.late = !variant.built() && runner_.is_late();
   });
-  runner_.limit = {};
-  std::vector<const Variant*> built;
-  for (size_t i = first; i < variants_.size(); ++i) {
-    recognise(variants_[i]);
-    note_ineffective_edits(variants_[i], survey_);
-    built.push_back(&variants_[i]);
+  lock.lock();
+  for (Variant* variant : built) {
+    recognise(*variant);
+    note_ineffective_edits(*variant, survey_);
   }
-  return built;
+  return {built.begin(), built.end()};
 }
 
 const Variant& Workbench::side_build(const Variant& variant, const std::set<size_t>& units,

@@ -1,7 +1,9 @@
 // The variant engine. The user's files are only read: edited text is compiled from a private mirror.
 #pragma once
 
+#include <atomic>
 #include <deque>
+#include <mutex>
 
 #include "search/survey.h"
 #include "search/variant.h"
@@ -31,7 +33,7 @@ class Workbench {
   Workbench(const Workbench&) = delete;
   Workbench& operator=(const Workbench&) = delete;
 
-  const Variant& baseline() const { return variants_.front(); }
+  const Variant& baseline() const { return *baseline_; }
   const std::vector<CompiledUnit>& units() const { return compiled_; }
   Survey& survey() { return survey_; }
 
@@ -43,7 +45,7 @@ class Workbench {
   Edit for_unit(Edit edit, size_t unit) const;
 
   // One variant for each list of edits, in order. Only the units that an edit reaches are compiled.
-  // Throws only when interrupted: a variant that cannot be built says why.
+  // Throws only when interrupted: a variant that cannot be built says why. Several batches may build at once.
   // With `draft_for`, the other architectures are left out where that is possible.
   std::vector<const Variant*> build(const std::vector<Edits>& batch, const std::vector<Arch>& draft_for = {});
   // From then on, no compiler step of a variant starts or goes on.
@@ -65,7 +67,8 @@ class Workbench {
     explicit LimitedRunner(ProcessRunner& inner) : inner_(inner) {}
     Finished run(const Process& process) override;
     bool is_late() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
-    std::chrono::milliseconds limit{};  // 0 outside a batch, where the deadline does not hold either.
+    std::chrono::milliseconds limit{};
+    std::atomic<int> batches = 0;  // The limit and the deadline hold while there are any.
     Deadline deadline;
 
    private:
@@ -87,7 +90,9 @@ class Workbench {
   std::vector<CompiledUnit> compiled_;
   std::vector<std::set<fs::path>> real_files_;  // Of each unit.
   Survey survey_;
+  std::mutex variants_mutex_;  // Also for `by_code_`.
   std::deque<Variant> variants_;
+  const Variant* baseline_ = nullptr;
   std::deque<Variant> side_builds_;
   std::map<uint64_t, const Variant*> by_code_;
 };

@@ -1,18 +1,18 @@
 #include "tune/search.h"
 
-#include "support/parallel.h"
-
 namespace kernfit {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int most_generations = 6;
+constexpr int most_generations = 7;
 // As parts of a kernel's time.
 constexpr double price_of_an_edit = 0.002;
 constexpr double least_progress = 0.005;
 constexpr double tolerable_loss = 0.04;  // Of a move that may still pay beside another.
 constexpr size_t most_partners = 10;
+// Ctrl-C and the progress bar wait for a batch of timings.
+constexpr auto longest_batch = 20s;
 
 bool is_private(const Target& target, const Edits& edits) {
   return std::ranges::all_of(edits, [&](const Edit& edit) {
@@ -100,8 +100,7 @@ Moves Search::combinations(Target& target, const Allowance& allowance) {
   return moves;
 }
 
-// Edits within different kernels cannot affect each other, so one build tries several.
-std::vector<Search::Pack> Search::pack(std::vector<Moves> moves) {
+std::vector<Pack> Search::pack(std::vector<Moves> moves, int generation) {
   std::vector<Pack> packs;
   std::vector<size_t> shared_packs;
   std::vector<size_t> packed(moves.size());
@@ -117,49 +116,54 @@ std::vector<Search::Pack> Search::pack(std::vector<Moves> moves) {
         if (packed[i] == shared_packs.size()) shared_packs.push_back(place);
         place = shared_packs[packed[i]++];
       } else {
-        const auto same = [&](const Pack& other) { return other.front().second == edits; };
+        const auto same = [&](const Pack& other) { return other.proposals.front().second == edits; };
         place = static_cast<size_t>(std::ranges::find_if(packs, same) - packs.begin());
       }
-      packs.resize(std::max(packs.size(), place + 1));
-      packs[place].emplace_back(&target, std::move(edits));
+      packs.resize(std::max(packs.size(), place + 1), {.generation = generation});
+      packs[place].proposals.emplace_back(&target, std::move(edits));
     }
   }
   return packs;
 }
 
-void Search::build(std::span<const Pack> packs, std::vector<Pack>& later) {
-  std::vector<Edits> batch;
-  for (const Pack& pack : packs) {
-    Edits& all = batch.emplace_back();
-    for (const Proposal& proposal : pack) {
-      if (all != proposal.second) all.insert(all.end(), proposal.second.begin(), proposal.second.end());
-    }
-  }
-  const std::vector<const Variant*> variants = context_.bench.build(batch);
+void Search::admit(const Pack& pack) {
+  ++packs_done_;
+  const Edits all = pack.edits();
   const std::vector<const Function*> all_kernels = context_.bench.baseline().kernels();
-  for (size_t i = 0; i < packs.size(); ++i) {
-    for (const auto& [target, edits] : packs[i]) {
-      const bool alone = edits == batch[i];
-      if (!alone && !variants[i]->built()) {
-        later.push_back({{target, edits}});
-        continue;
-      }
-      Candidate& candidate = unmeasured_.emplace_back(target, Candidate{edits}).second;
-      context_.judge.admit(candidate, *variants[i], alone ? all_kernels : target->instances);
-      if (candidate.fate == VariantFate::timed &&
-          std::ranges::find_first_of(candidate.changed, target->subjects) == candidate.changed.end())
-        candidate.drop(VariantFate::duplicate, "the machine code does not change");
+  std::vector<Pack> apart;
+  for (const auto& [target, edits] : pack.proposals) {
+    const bool alone = edits == all;
+    if (!alone && !pack.variant->built()) {
+      apart.push_back({{{target, edits}}, pack.generation});
+      continue;
     }
+    Candidate& candidate =
+        unmeasured_.emplace_back(Unmeasured{target, {edits}, pack.generation, pack.is_opening}).candidate;
+    context_.judge.admit(candidate, *pack.variant, alone ? all_kernels : target->instances);
+    if (candidate.fate == VariantFate::timed &&
+        std::ranges::find_first_of(candidate.changed, target->subjects) == candidate.changed.end())
+      candidate.drop(VariantFate::duplicate, "the machine code does not change");
   }
+  queue_.add(std::move(apart));
 }
 
-void Search::measure(const std::function<void()>& meanwhile) {
-  std::vector<Candidate*> candidates;
-  candidates.reserve(unmeasured_.size());
-  for (auto& [target, candidate] : unmeasured_) candidates.push_back(&candidate);
-  context_.judge.measure(candidates, Care::first_look, meanwhile);
-  for (size_t i = 0; i < candidates.size(); ++i, unmeasured_.pop_front())
-    unmeasured_.front().first->candidates.push_back(std::move(unmeasured_.front().second));
+void Search::measure() {
+  for (const Pack& pack : queue_.take_built()) admit(pack);
+  std::ranges::stable_sort(unmeasured_, std::greater(), [](const Unmeasured& each) {
+    return std::pair(each.is_opening, each.generation);
+  });
+  std::chrono::duration<double> left =
+      std::clamp<Clock::duration>(deadline_ - Clock::now(), 1s, longest_batch);
+  std::vector<Candidate*> batch;
+  for (Unmeasured& each : unmeasured_) {
+    left -= 1s * context_.judge.seconds_for(each.candidate);
+    if (left < 0s && !batch.empty() && !each.is_opening) break;
+    batch.push_back(&each.candidate);
+  }
+  context_.judge.measure(batch, Care::first_look);
+
+  for (size_t i = 0; i < batch.size(); ++i, unmeasured_.pop_front())
+    unmeasured_.front().target->candidates.push_back(std::move(unmeasured_.front().candidate));
 }
 
 double Search::best_speedup() {
@@ -169,65 +173,50 @@ double Search::best_speedup() {
   return 1 / (1 - saving);
 }
 
-std::chrono::duration<double> Search::backlog() const {
-  double seconds = 0;
-  for (const auto& [target, candidate] : unmeasured_) seconds += context_.judge.seconds_for(candidate);
-  return 1s * seconds;
+// While builds are still under way, only a new leader is worth another generation.
+void Search::breed(bool idle) {
+  std::vector<Moves> moves;
+  for (Target& target : context_.targets) {
+    const std::vector<Candidate*> best = leaders(target, context_.allowed, 1);
+    const bool is_worth_it = !best.empty() && (explored_.insert(best.front()).second || idle);
+    Moves& its_moves = moves.emplace_back(is_worth_it ? combinations(target, context_.allowed) : Moves());
+    // What the user has not allowed is only a hint, and gets one generation.
+    if (generation_ == 0) add_all(its_moves, {}, combinations(target, context_.widest()));
+  }
+  std::vector<Pack> packs = pack(std::move(moves), generation_ + 1);
+  if (!packs.empty()) ++generation_;
+  queue_.add(std::move(packs));
 }
 
-bool Search::try_packs(std::vector<Pack> packs, Clock::time_point until) {
-  Clock::time_point measured = Clock::now();
-  // A large batch keeps every core busy, and a small one keeps to the time.
-  size_t batch = thread_limit();
-  size_t done = 0;
-  while (done < packs.size() && (done == 0 || Clock::now() < until)) {
-    const Clock::time_point began = Clock::now();
-    context_.progress("compiling", done, packs.size(), best_speedup());
-    const size_t count = std::min(batch, packs.size() - done);
-    std::vector<Pack> later;
-    const auto compile = [&] { build(std::span(packs).subspan(done, count), later); };
-    if (began - measured + backlog() < context_.measuring_period) {
-      compile();
-    } else {
-      measure(compile);
-      measured = began;
-    }
-    done += count;
-    std::ranges::move(later, std::back_inserter(packs));
-    const Clock::duration took = Clock::now() - began;
-    if (took < 4s && Clock::now() + 4 * took < until && backlog() < 2 * took + 1s) batch *= 2;
-  }
-  context_.progress("timing", done, packs.size(), best_speedup());
-  measure();
-  for (const Pack& untried : std::span(packs).subspan(done)) {
-    for (const auto& [target, edits] : untried) proposed_.erase({target, key_of(edits)});
-  }
-  return done == packs.size();
+void Search::explore() {
+  std::vector<Moves> first;
+  first.reserve(context_.targets.size());
+  for (Target& target : context_.targets) first.push_back(first_moves(target));
+  queue_.add(pack(std::move(first), 0));
+  // Combinations gain more than the last single moves do, so they get their part of the time.
+  const Clock::time_point singles_end = Clock::now() + (deadline_ - Clock::now()) * 6 / 10;
+  do {
+    context_.progress("searching", packs_done_, queue_.added(), best_speedup());
+    const Clock::time_point turn = generation_ == 0 && Clock::now() < singles_end ? singles_end : deadline_;
+    if (unmeasured_.empty()) queue_.wait(std::min(Clock::now() + context_.measuring_period, turn));
+    measure();
+    const bool is_through = queue_.is_through(generation_) &&
+                            std::ranges::count(unmeasured_, generation_, &Unmeasured::generation) == 0;
+    if (generation_ + 1 < most_generations &&
+        (is_through || (generation_ == 0 && Clock::now() > singles_end)))
+      breed(queue_.is_idle());
+  } while (Clock::now() < deadline_ && !(queue_.is_idle() && unmeasured_.empty()));
 }
 
 bool Search::run() {
-  std::deque<Target>& targets = context_.targets;
-  std::vector<Moves> first;
-  first.reserve(targets.size());
-  for (Target& target : targets) first.push_back(first_moves(target));
-  // Combinations gain more than the last single moves do, so they get their part of the time.
-  const bool tried_all = try_packs(pack(first), Clock::now() + (deadline_ - Clock::now()) * 6 / 10);
-
-  std::set<const Candidate*> explored;
-  for (int generation = 1; generation < most_generations && Clock::now() < deadline_; ++generation) {
-    std::vector<Moves> moves(targets.size());
-    for (size_t i = 0; i < targets.size(); ++i) {
-      const std::vector<Candidate*> best = leaders(targets[i], context_.allowed, 1);
-      if (!best.empty() && explored.insert(best.front()).second)
-        moves[i] = combinations(targets[i], context_.allowed);
-      // What the user has not allowed is only a hint, and gets one generation.
-      if (generation == 1) add_all(moves[i], {}, combinations(targets[i], context_.widest()));
-    }
-    std::vector<Pack> packs = pack(std::move(moves));
-    if (packs.empty() && !tried_all) packs = pack(first);
-    if (packs.empty()) return true;
-    if (!try_packs(std::move(packs), deadline_)) return false;
+  try {
+    explore();
+  } catch (...) {
+    queue_.stop();  // The compilers must see Ctrl-C before the caller forgets it.
+    throw;
   }
+  queue_.stop();
+  measure();
   return Clock::now() < deadline_;
 }
 

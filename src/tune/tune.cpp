@@ -193,7 +193,8 @@ Tuning tune(Station& station, const TuneOptions& options) {
   bench.stop_at({});
   std::optional<Candidate> result;
   const auto conclude = [&] {
-    search.measure();
+    if (interrupted) search.measure();
+
     result = confirm(context, tuning);
   };
   // Only a second Ctrl-C gives up.
