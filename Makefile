@@ -76,6 +76,7 @@ bench: all
 	bench/variants.py
 	bench/diff.py
 	bench/scale.py
+	bench/matrix.py
 	bench/page.py $(CUDA_LIBS)
 
 packages: all

@@ -5,12 +5,13 @@ With a folder as its argument it keeps the inputs there. See docs/figures.md.
 """
 
 import gzip
+import json
+import multiprocessing
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -18,7 +19,6 @@ from logs import NOISE, kernel_lines
 from nvidia import KERNFIT
 
 GROWTH = 10
-FORMATS = ["table", "json", "csv", "markdown", "html"]
 MARK = "QQQQQQ"  # Stands in the names, where each copy of a cubin gets its own number.
 KERNELS_IN_CUBIN = 100
 
@@ -68,6 +68,23 @@ def call_graph(path: Path, count: int, callees_each: int) -> None:
         assemble(path / f"{first}.cubin", functions, "-c")
 
 
+def shared_graph(path: Path, count: int) -> None:
+    """`count` functions that spill and call 30 each, and half as many kernels that enter among them."""
+    call_graph(path.with_suffix(".cubins"), 2, 1)
+    report = subprocess.check_output([KERNFIT, str(path.with_suffix(".cubins")), "--format", "json"])
+    rows = {row["kind"]: row for row in json.loads(report)["functions"]}
+
+    def row(kind: str, name: str, callees: range, **figures: int) -> str:
+        calls = [{"name": f"f{i}", "kind": "direct", "to": {}} for i in callees]
+        return json.dumps({**rows[kind], "name": name, "calls": calls, "registers": 64, **figures})
+
+    for file, spills in ((path, 8), (path.with_suffix(".worse"), 16)):
+        functions = [
+            row("device", f"f{i}", range(max(i - 30, 0), i), spill_stores=spills) for i in range(count)
+        ] + [row("kernel", f"k000000_{i}", range(count - 1 - i, count - i)) for i in range(count // 2)]
+        file.write_text('{"schema":1,"functions":[' + ",\n".join(functions) + "]}")
+
+
 def long_names(path: Path, length: int) -> None:
     arguments = "N2ns3BoxILi12345EfEE" * (length // 20)
     assemble(path, (ptx_function(".entry", f"_Z9k000000_{i}I{arguments}Evv") for i in range(10)))
@@ -104,6 +121,7 @@ INPUTS: dict[str, tuple[int, Callable[[Path, int], None]]] = {
     "kernels in a saved report": (500_000, saved_report),
     "calls deep": (10_000, lambda path, count: call_graph(path, count, 1)),
     "functions that call 30 each": (5_000, lambda path, count: call_graph(path, count, 30)),
+    "such functions under half as many kernels": (10_000, shared_graph),
     "bytes in each name": (100_000, long_names),
     "MB of log": (1_000, build_log),
     "MB of log, in gzip": (1_000, compressed_log),
@@ -113,41 +131,40 @@ INPUTS: dict[str, tuple[int, Callable[[Path, int], None]]] = {
 def commands(path: Path) -> dict[str, list[str]]:
     worse = path.with_suffix(".worse")
     return {
-        **{f"report, {name}": ["report", str(path), "--format", name] for name in FORMATS},
+        "report": ["report", str(path)],
+        "As JSON": ["report", str(path), "--format", "json"],
+        "As HTML": ["report", str(path), "--format", "html"],
         "check": ["check", str(path), "--block", "256"],
         "explain": ["explain", str(path), "--kernel", "k000000_0", "--no-live-registers"],
-        "diff": ["diff", str(path), str(path)],
-        **({"diff, all worse": ["diff", str(path), str(worse)]} if worse.exists() else {}),
+        "diff": ["diff", str(path), str(worse if worse.exists() else path)],
     }
 
 
 def measure(arguments: list[str]) -> tuple[float, float]:
-    """Seconds and peak MB."""
-    start = time.perf_counter()
+    """CPU seconds and peak MB."""
     process = subprocess.Popen([KERNFIT, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1, 3):
-        print(f"kernfit {' '.join(arguments)} fails", file=sys.stderr)
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+        raise SystemExit(f"kernfit {' '.join(arguments)} fails")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
 def run_in(folder: Path) -> None:
-    print("| Input | Command | Seconds | Growth | Peak MB | Growth |\n|---|---|--:|--:|--:|--:|")
+    folder.mkdir(parents=True, exist_ok=True)
+    titles = [*commands(folder), "Most MB"]
+    print(f"| Input | {' | '.join(titles)} |\n|---|{'--:|' * len(titles)}")
     for number, (unit, (size, make)) in enumerate(INPUTS.items()):
         small, large = folder / f"small{number}", folder / f"large{number}"
         if not large.exists():
-            make(small, size // GROWTH)
-            make(large, size)
-        for name, arguments in commands(large).items():
-            (time_before, memory_before), (seconds, memory) = (
-                measure(commands(small)[name]),
-                measure(arguments),
-            )
-            print(
-                f"| {size:,} {unit} | {name} | {seconds:.2f} | {seconds / time_before:.1f}x "
-                f"| {memory:.0f} | {memory / memory_before:.1f}x |",
-                flush=True,
-            )
+            # In a process of its own, as a child's peak memory starts from its parent's.
+            for job in ((small, size // GROWTH), (large, size)):
+                maker = multiprocessing.get_context("fork").Process(target=make, args=job)
+                maker.start()
+                maker.join()
+        before, after = ([measure(call) for call in commands(path).values()] for path in (small, large))
+        cells = [f"{now:.2f} ({now / was:.0f}x)" for (was, _), (now, _) in zip(before, after, strict=True)]
+        least, most = (max(memory for _, memory in runs) for runs in (before, after))
+        print(f"| {size:,} {unit} | {' | '.join(cells)} | {most:,.0f} ({most / least:.0f}x) |", flush=True)
 
 
 if __name__ == "__main__":
