@@ -86,7 +86,8 @@ class EditCauses : CauseList {
     if (moved(Measure::unbounded) && after_.kernel.unbounded != Unbounded::no)
       add("its stack lost its bound: {}", to_text(after_.kernel.unbounded));
     if (cause_count() == 0 && diff_.identical_code == false)
-      add("it makes the same calls, with other instructions");
+      add("it {} other instructions",
+          before_.kernel.unbounded == Unbounded::undecoded_calls ? "has" : "makes the same calls, with");
     return take_causes();
   }
 

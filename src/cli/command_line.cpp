@@ -60,6 +60,13 @@ std::vector<std::string> take_program(std::vector<std::string>& words) {
 
 }  // namespace
 
+void Options::describe(const std::string& name, const std::string& help) {
+  command_.get_option(name)->description(help);
+  for (OptionInfo& option : declared_) {
+    if (option.names.back() == name) option.help = help;
+  }
+}
+
 void Options::note(const std::string& name, const std::string& help, bool takes_value) {
   const std::vector<std::string_view> names = split(name, ',');
   declared_.push_back({{names.begin(), names.end()}, help, takes_value, {}});

@@ -12,6 +12,8 @@ constexpr size_t default_fixes = 3;
 class FixCommand : public VariantCommand {
   void declare(Options& options) override {
     declare_shared(options);
+    options.describe("--top", "Fixes that change the build; 3 by default");
+    options.describe("--all", "List every fix, and all that was tried");
     options.value("--pick", "N", "The fix whose patch -o FILE.patch saves; by default the first that has one",
                   [&](const std::string& number) { pick_ = parse_count(number); });
     options.value(
@@ -39,13 +41,13 @@ class FixCommand : public VariantCommand {
     const Repair repair = find_fixes(bench, question_);
     if (!arguments.launch_given && !repair.is_needed())
       fail("the build links, so fix needs the launch that fails: give --kernel and --block");
-    print_result(arguments, fix_records(repair),
+    print_result(arguments, fix_records(repair, arguments.format == Format::csv),
                  [&] { return fix_document(repair, question_.most_fixes == SIZE_MAX); });
-    if (!repair.is_needed())
-      return !repair.verdicts.empty() && repair.verdicts.front().outcome == Outcome::ok ? exit_done
-                                                                                        : exit_cannot_tell;
-    if (repair.fixes.empty()) return repair.unfinished.empty() ? exit_failure_found : exit_cannot_tell;
-    return save_patch(picked(repair.fixes).recipe) ? exit_done : exit_error;
+    const bool saved = save_patch(repair.fixes.empty() ? Recipe() : picked(repair.fixes).recipe);
+    if (!repair.fixes.empty()) return saved ? exit_done : exit_error;
+    if (repair.is_needed()) return repair.unfinished.empty() ? exit_failure_found : exit_cannot_tell;
+    return !repair.verdicts.empty() && repair.verdicts.front().outcome == Outcome::ok ? exit_done
+                                                                                      : exit_cannot_tell;
   }
 
   const Fix& picked(const std::vector<Fix>& fixes) const {

@@ -40,6 +40,8 @@ class Options {
   void positional(const std::string& name, const std::string& help, std::vector<std::string>& target);
   // Values that shell completion offers for the last option.
   void suggest(std::vector<std::string> values) { declared_.back().values = std::move(values); }
+  // Other help for an option or input that several commands declare.
+  void describe(const std::string& name, const std::string& help);
   const std::vector<OptionInfo>& declared() const { return declared_; }
   // Ends the command's --help.
   void examples(const std::vector<std::string>& lines, const std::string& remark = "");

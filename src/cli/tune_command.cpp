@@ -40,7 +40,7 @@ void draw_progress(std::string_view activity, size_t done, size_t total, double 
 
 class TuneCommand : public VariantCommand {
   void declare(Options& options) override {
-    declare_inputs(options, arguments);
+    declare_sources(options);
     options.value(
         "--max-block", "[KERNEL=]N",
         "Promise that no block is larger than N threads, or with 'seen' than in this run; repeatable",

@@ -6,8 +6,13 @@
 
 namespace kernfit {
 
-void VariantCommand::declare_shared(Options& options) {
+void VariantCommand::declare_sources(Options& options) {
   declare_inputs(options, arguments);
+  options.describe("input", "CUDA sources; with -p, the only ones to compile");
+}
+
+void VariantCommand::declare_shared(Options& options) {
+  declare_sources(options);
   declare_launch(options, arguments);
   options.value("--timeout", "SECONDS",
                 "Give up on a variant when one compiler step takes longer; 600 by default",

@@ -9,7 +9,9 @@ namespace kernfit {
 // What the commands that compile variants have in common.
 class VariantCommand : public Command {
  protected:
-  // The sources, the launch, the output and --timeout.
+  // The sources and the output.
+  void declare_sources(Options& options);
+  // Those, the launch and --timeout.
   void declare_shared(Options& options);
   // Builds the unchanged sources. With `only_named`, it leaves out the units that cannot affect --kernel.
   Workbench& open_workbench(bool only_named = false);

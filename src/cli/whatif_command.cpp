@@ -72,9 +72,10 @@ class WhatIfCommand : public VariantCommand {
                  arguments.format == Format::csv ? whatif_flat_records(answer) : whatif_records(answer),
                  [&] { return whatif_document(answer, arguments.most_rows); });
     const Trial& last = answer.trials.back();
+    const bool saved = save_patch(last.recipe);
     if (one_variant && (last.state != VariantState::built || !last.objection.empty()))
       return exit_failure_found;
-    return save_patch(last.recipe) ? exit_done : exit_error;
+    return saved ? exit_done : exit_error;
   }
 
   WhatIfOptions question_;

@@ -94,14 +94,18 @@ Facts other_attempts(const Repair& repair, bool all) {
   return facts;
 }
 
-void fix_fields(const Fix& fix, Record& record) {
+void fix_fields(const Fix& fix, bool flat, Record& record) {
   record.text("summary", fix.summary);
   record.number("block", fix.block);
   record.flag("verified", fix.conditions.empty());
   record.texts("conditions", {fix.conditions.begin(), fix.conditions.end()});
   record.texts("launch_changes", {fix.launch_changes.begin(), fix.launch_changes.end()});
   if (fix.launch) record.record("launch", [&](Record& fields) { launch_fields(*fix.launch, fields); });
-  recipe_fields(fix.recipe, record);
+  if (flat) {
+    record.text("flags", joined(flag_lines(fix.recipe.flags), "; "));
+  } else {
+    recipe_fields(fix.recipe, record);
+  }
   record.number("new_spills", fix.new_spills.bytes);
   record.number("new_spills_in_loops", fix.new_spills.in_loops);
   record.flag("spills_heavily", fix.spills_heavily());
@@ -121,9 +125,9 @@ Document fix_document(const Repair& repair, bool all) {
   return document;
 }
 
-RecordList fix_records(const Repair& repair) {
+RecordList fix_records(const Repair& repair, bool flat) {
   return {"fixes", repair.fixes.size(),
-          [&](size_t i, Record& record) { fix_fields(repair.fixes[i], record); },
+          [&repair, flat](size_t i, Record& record) { fix_fields(repair.fixes[i], flat, record); },
           [&](Record& record) {
             record.each("launches", repair.verdicts, verdict_fields);
             record.text("link_problem", repair.link_problem);

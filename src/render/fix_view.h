@@ -8,6 +8,7 @@ namespace kernfit {
 
 // With `all`, nothing that was tried is left out.
 Document fix_document(const Repair& repair, bool all);
-RecordList fix_records(const Repair& repair);
+// A cell of a `flat` table cannot hold a patch as it is, nor a list of flag changes.
+RecordList fix_records(const Repair& repair, bool flat);
 
 }  // namespace kernfit

@@ -5,10 +5,10 @@
 #include "analyze/check.h"
 #include "analyze/launch_fixes.h"
 #include "analyze/occupancy.h"
-#include "analyze/spill_load.h"
 #include "analyze/verdict.h"
 #include "load/cubin_evidence.h"
 #include "search/fix_candidates.h"
+#include "search/fix_cost.h"
 #include "search/impact.h"
 #include "search/side_effects.h"
 #include "support/error.h"
@@ -18,12 +18,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// On the scale of SpillLoad::weight.
-constexpr int64_t cost_of_edit = 4;
-constexpr int64_t cost_of_other_kernel = 16;
-constexpr int64_t cost_of_rounding = 16;
-constexpr int64_t cost_of_global_flag = 64;
-
 struct Working {
   const Variant* variant;  // A draft, until it is confirmed.
   const Variant* code;     // The first draft with the same machine code.
@@ -32,11 +26,6 @@ struct Working {
   bool must_keep_data_in_registers = false;
   std::optional<std::string> objection;  // Empty once it is confirmed.
 };
-
-// What may not suit the kernel comes after all that surely does, unless that spills heavily.
-std::tuple<bool, bool, int64_t> rank_of(const Fix& fix) {
-  return {fix.spills_heavily(), !fix.conditions.empty(), fix.cost};
-}
 
 bool includes(const Edits& edits, const Edits& part) {
   return std::ranges::all_of(part, [&](const Edit& edit) { return std::ranges::count(edits, edit) != 0; });
@@ -107,14 +96,11 @@ class FixSearch {
 
   // The goal with the most registers to shed.
   const Row& hardest() const {
-    return std::ranges::max_element(
-               goals_, {},
-               [](const Goal& goal) {
-                 return std::pair(
-                     goal.row.gpu != nullptr,
-                     goal.registers == 0 ? 0 : goal.row.function->registers.value - goal.registers);
-               })
-        ->row;
+    const auto excess = [](const Goal& goal) {
+      const int64_t registers = goal.registers == 0 ? 0 : goal.row.function->registers.value - goal.registers;
+      return std::pair(goal.row.gpu != nullptr, registers);
+    };
+    return std::ranges::max_element(goals_, {}, excess)->row;
   }
 
   void describe(Fix& fix, const Variant& variant) const {
@@ -143,7 +129,11 @@ class FixSearch {
     std::vector<Edits> batch = candidates.limits();
     const Edits looser = candidates.looser_bounds();
     if (!looser.empty()) add_once(batch, looser);
-    for (const Variant* variant : drafts(batch))
+    std::vector<const Variant*> limits = drafts(batch);
+    // Where one compile outlasts the whole time, the narrowest is still worth the wait.
+    if (!limits.empty() && std::ranges::all_of(limits, &Variant::late))
+      limits.front() = bench_.build({batch.front()}).front();
+    for (const Variant* variant : limits)
       consider(*variant, variant->edits == looser ? within_bounds(looser) : amended_, false);
     const bool has_light_fix = std::ranges::any_of(working_, [&](Working& one) {
       return !one.fix.block && !one.fix.spills_heavily() && confirm(one) && !one.fix.spills_heavily();
@@ -196,42 +186,12 @@ class FixSearch {
     return "";
   }
 
-  SpillLoad new_spills(const KernelDiff& kernel) {
-    return added_spills(spills_with_callees(*kernel.before.function, evidence_),
-                        spills_with_callees(*kernel.after.function, evidence_));
-  }
-
-  void add_cost(Fix& fix, const Variant& variant) {
-    for (const KernelDiff& kernel : fix.impact.kernels) {
-      if (const SpillLoad added = new_spills(kernel); added.weight > fix.new_spills.weight)
-        fix.new_spills = added;
-    }
-    fix.cost = fix.new_spills.weight + cost_of_edit * std::ssize(variant.edits);
-    for (const KernelDiff& kernel : fix.impact.others)
-      fix.cost += cost_of_other_kernel + new_spills(kernel).weight;
-    if (variant.can_change_rounding()) fix.cost += cost_of_rounding;
-    if (std::ranges::any_of(variant.edits,
-                            [](const Edit& edit) { return !edit.edits_source() && !edit.unit; }))
-      fix.cost += cost_of_global_flag;
-  }
-
-  // A rewrite can free registers by moving an array to the stack, which is no spill but costs as much.
-  static std::string new_local_data(const Fix& fix) {
-    for (const KernelDiff& kernel : fix.impact.kernels) {
-      const Change& stack = kernel.changes[Measure::stack];
-      if (stack.after.value - stack.before.value >
-          kernel.changes[Measure::spill_stores].after.value + register_step)
-        return formatted("it moves data to the stack, which grows to {} bytes", grouped(stack.after.value));
-    }
-    return "";
-  }
-
   // Works out its fix, or says why it is none.
   std::string assess(Working& one) {
     one.fix = one.launch;
     if (std::string flaw = flaw_of(*one.variant, one.fix); !flaw.empty()) return flaw;
     describe(one.fix, *one.variant);
-    add_cost(one.fix, *one.variant);
+    add_cost(one.fix, *one.variant, evidence_);
     return one.must_keep_data_in_registers ? new_local_data(one.fix) : "";
   }
 

@@ -99,16 +99,9 @@ Edit FixCandidates::for_failing_instances(const Edit& limit) const {
     any = goal;
   }
   if (any == nullptr) return limit;
-  std::vector<Name> others;
-  for (const Row& row : instances_of(*any, *limit.function)) {
-    if (const Name name = row.function->name.stable(); std::ranges::count(failing, name) == 0)
-      add_once(others, name);
-  }
-  Edit edit{EditKind::launch_bounds, limit.function, any->threads};
-  edit.only = telling_arguments(failing, others);
-  edit.subject = failing.size() == 1 ? failing.front().brief()
-                                     : formatted("{} instances of {}", failing.size(), limit.function->label);
-  return edit.only.empty() ? limit : edit;
+  std::vector<Name> all;
+  for (const Row& row : instances_of(*any, *limit.function)) add_once(all, row.function->name.stable());
+  return for_instances({EditKind::launch_bounds, limit.function, any->threads}, failing, all).value_or(limit);
 }
 
 // Launch bounds are the usual way, but would refuse a larger block that works for another instance or GPU.

@@ -1,6 +1,7 @@
 #include "search/instances.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "search/body.h"
 #include "support/error.h"
@@ -45,8 +46,6 @@ std::string test_of(std::string_view parameter, const std::string& argument) {
   return formatted("{} == {}", name, argument);
 }
 
-}  // namespace
-
 std::vector<TemplateArgument> telling_arguments(const std::vector<Name>& chosen,
                                                 const std::vector<Name>& others) {
   std::vector<TemplateArgument> common = arguments_of(chosen.front());
@@ -67,6 +66,21 @@ std::vector<TemplateArgument> telling_arguments(const std::vector<Name>& chosen,
   }
   std::ranges::sort(telling, {}, &TemplateArgument::position);
   return telling;
+}
+
+}  // namespace
+
+std::optional<Edit> for_instances(Edit bounds, const std::vector<Name>& chosen,
+                                  const std::vector<Name>& all) {
+  if (chosen.empty()) return std::nullopt;
+  std::vector<Name> others = all;
+  std::erase_if(others, [&](Name name) { return std::ranges::count(chosen, name) != 0; });
+  bounds.only = telling_arguments(chosen, others);
+  if (bounds.only.empty()) return std::nullopt;
+  const size_t count = std::unordered_set(chosen.begin(), chosen.end()).size();
+  bounds.subject =
+      count == 1 ? chosen.front().brief() : formatted("{} instances of {}", count, bounds.function->label);
+  return bounds;
 }
 
 std::string instance_test(const Tokens& tokens, const Declaration& declaration,

@@ -5,9 +5,8 @@
 
 namespace kernfit {
 
-// At most two short arguments that all of `chosen` have, and none of `others`. Empty if there are none.
-std::vector<TemplateArgument> telling_arguments(const std::vector<Name>& chosen,
-                                                const std::vector<Name>& others);
+// Launch bounds for `chosen` alone, if one or two short arguments tell all of those from the rest of `all`.
+std::optional<Edit> for_instances(Edit bounds, const std::vector<Name>& chosen, const std::vector<Name>& all);
 
 // "N == 4 && !wide", in this declaration's names for its parameters. Throws where it has none for them.
 std::string instance_test(const Tokens& tokens, const Declaration& declaration,

@@ -5,6 +5,7 @@
 
 #include "model/gpu.h"
 #include "search/candidates.h"
+#include "search/instances.h"
 #include "search/source_edits.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -40,13 +41,22 @@ std::string_view take_value(std::string_view& text, std::string_view form) {
   return value;
 }
 
+Edit bounds_for(const Survey& survey, const Definition& kernel, const Request& request) {
+  const Edit edit{request.kind, &kernel, request.value, request.blocks};
+  const std::vector<Name> all = survey.instances(kernel);
+  std::vector<Name> named = all;
+  std::erase_if(named, [pattern = Pattern(request.name)](Name name) { return !pattern.matches(name); });
+  return for_instances(edit, named, all).value_or(edit);
+}
+
 Edits parts_of(const Survey& survey, const Definition& function, const Request& request) {
   Edits parts;
   switch (request.kind) {
     case EditKind::grid_constant: parts = copied_parameters_of(survey, function); break;
     case EditKind::static_table: parts = tables_of(survey, function); break;
     case EditKind::unroll: parts = loops_of(survey, function); break;
-    default: return {{request.kind, &function, request.value, request.blocks}};
+    case EditKind::launch_bounds: return {bounds_for(survey, function, request)};
+    default: return {{request.kind, &function, request.value}};
   }
   for (Edit& part : parts) part.value = request.value;
   return parts;

@@ -24,6 +24,10 @@ bool waits_for_grid(Workbench& bench, const Function& kernel) {
   }
 }
 
+std::string label_of(const Function& kernel) {
+  return formatted("{} ({})", kernel.name.brief(), kernel.module->arch.name());
+}
+
 struct Findings {
   Words fewer_blocks;
   Words deeper_stack;
@@ -51,7 +55,7 @@ std::string harm_to(Workbench& bench, const Row& row, const Function& twin, cons
   if (named || std::ranges::any_of(launches, &Launch::cooperative) || !loses_resident_blocks(row, twin))
     return "";
   if (waits_for_grid(bench, kernel)) return "waits for its whole grid, and fewer of its blocks would fit";
-  if (launches.empty()) add_once(findings.fewer_blocks, kernel.name.brief());
+  if (launches.empty()) findings.fewer_blocks.push_back(label_of(kernel));
   return "";
 }
 
@@ -65,7 +69,7 @@ std::string harm_of(Workbench& bench, const Variant& variant, const std::vector<
     const Function* twin = variant.twin(kernel);
     const std::string harm =
         twin == nullptr ? "would be gone" : harm_to(bench, row, *twin, launches, findings);
-    if (!harm.empty()) return formatted("{} ({}) {}", kernel.name.brief(), kernel.module->arch.name(), harm);
+    if (!harm.empty()) return formatted("{} {}", label_of(kernel), harm);
   }
   if (!findings.fewer_blocks.empty()) {
     conditions.push_back(formatted(

@@ -98,6 +98,7 @@ class Site {
       bounds.clear();
       for (const TokenRange bound : tokens().list(*old + 1, true)) bounds.push_back(tokens().spelling(bound));
     }
+    if (edit.blocks != 0 && bounds.size() == 1) bounds.emplace_back("0");
     const std::string test = instance_test(tokens(), find_(), edit.only);
     for (size_t i = 0; i < std::min<size_t>(bounds.size(), 2); ++i)
       bounds[i] = formatted("{} ? {} : {}", test, i == 0 ? edit.value : edit.blocks, bounds[i]);

@@ -60,17 +60,15 @@ bool has_edit(const Variant& variant, EditKind kind) {
   return std::ranges::count(variant.edits, kind, &Edit::kind) != 0;
 }
 
-using Compile = std::string (Toolkit::*)(const Unit&, const Overlay&);
-
-Names lost_symbols(Toolkit& toolkit, Compile compile, const Variant& variant, const CompiledUnit& before,
-                   const Variant::Rebuilt& after) {
+Names lost_symbols(Toolkit& toolkit, const Variant& variant, const CompiledUnit& before,
+                   const Variant::Rebuilt& after, bool device_side) {
   // No other edit changes a linkage.
   const bool compares =
       has_edit(variant, EditKind::force_inline) || has_edit(variant, EditKind::whole_program);
   std::array<Names, 2> names;
   parallel_for(compares ? 2 : 1, [&](size_t i) {
-    names[i] = host_definitions(i == 0 ? (toolkit.*compile)(after.unit, after.overlay)
-                                       : (toolkit.*compile)(*before.unit, {}));
+    names[i] = host_definitions(i == 0 ? toolkit.compile_object(after.unit, after.overlay, device_side)
+                                       : toolkit.compile_object(*before.unit, {}, device_side));
   });
   std::erase_if(names[1], [&](Name name) { return names[0].contains(name); });
   return names[1];
@@ -81,12 +79,12 @@ Names lost_symbols(Toolkit& toolkit, const Variant& variant, const CompiledUnit&
                    const Variant::Rebuilt& after) {
   try {
     if (!has_edit(variant, EditKind::grid_constant))
-      return lost_symbols(toolkit, &Toolkit::compile_host, variant, before, after);
+      return lost_symbols(toolkit, variant, before, after, false);
   } catch (const Error&) {
     stop_if_interrupted();  // Their absence can be the cause, as with a static kernel and -Werror.
   }
   return at_place([&] { return "with its host code, " + before.label; },
-                  [&] { return lost_symbols(toolkit, &Toolkit::compile_object, variant, before, after); });
+                  [&] { return lost_symbols(toolkit, variant, before, after, true); });
 }
 
 }  // namespace

@@ -237,28 +237,17 @@ Words Toolkit::compile_ptx(const Unit& unit) {
       }));
 }
 
-std::string Toolkit::compile_host(const Unit& unit, const Overlay& overlay) {
-  return cached(unit_key("host", unit, overlay),
-                [&](const ScratchFolder& scratch, Dependencies& dependencies) {
-                  const std::vector<Step> steps = host_steps(runner_, unit, scratch);
-                  run_preprocessor(runner_, steps, overlay, scratch);
-                  for (const Stage stage : {Stage::cudafe, Stage::host}) run_stage(runner_, steps, stage);
-                  add_dependencies(steps, dependencies);
-                  return read_file(steps.back().output());
-                });
-}
-
-std::string Toolkit::compile_object(const Unit& unit, const Overlay& overlay) {
-  return cached(unit_key("object", unit, overlay),
-                [&](const ScratchFolder& scratch, Dependencies& dependencies) {
-                  const std::vector<Step> steps = object_steps(runner_, unit, scratch);
-                  run_preprocessor(runner_, steps, overlay, scratch);
-                  for (const Stage stage : {Stage::cudafe, Stage::cicc}) run_stage(runner_, steps, stage);
-                  run_ptxas(steps, scratch);
-                  for (const Stage stage : {Stage::fatbinary, Stage::host}) run_stage(runner_, steps, stage);
-                  add_dependencies(steps, dependencies);
-                  return read_file(steps.back().output());
-                });
+std::string Toolkit::compile_object(const Unit& unit, const Overlay& overlay, bool device_side) {
+  return cached(unit_key(device_side ? "object" : "host", unit, overlay), [&](const ScratchFolder& scratch,
+                                                                              Dependencies& dependencies) {
+    const std::vector<Step> steps = (device_side ? object_steps : host_steps)(runner_, unit, scratch);
+    run_preprocessor(runner_, steps, overlay, scratch);
+    for (const Stage stage : {Stage::cudafe, Stage::cicc}) run_stage(runner_, steps, stage);
+    run_ptxas(steps, scratch);
+    for (const Stage stage : {Stage::fatbinary, Stage::host}) run_stage(runner_, steps, stage);
+    add_dependencies(steps, dependencies);
+    return read_file(steps.back().output());
+  });
 }
 
 std::string Toolkit::preprocess(const Unit& unit) {

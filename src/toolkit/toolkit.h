@@ -30,10 +30,8 @@ class Toolkit {
   Compiled compile(const Unit& unit, const Overlay& overlay = {});
   // The PTX for each architecture, of a unit without LTO.
   Words compile_ptx(const Unit& unit);
-  // An object file with only the host code that the user wrote. No kernel is defined in it.
-  std::string compile_host(const Unit& unit, const Overlay& overlay = {});
-  // The object file, with its host code.
-  std::string compile_object(const Unit& unit, const Overlay& overlay = {});
+  // The object file, with its host code. Without `device_side` no kernel is defined in it.
+  std::string compile_object(const Unit& unit, const Overlay& overlay = {}, bool device_side = true);
   // The device side after the preprocessor, with each #define left in its place.
   std::string preprocess(const Unit& unit);
   // One cubin from the fatbins of relocatable units, which were compiled like `unit`.

@@ -131,6 +131,8 @@ template __global__ void k<int, 2>(float*, int);
   EXPECT_EQ(alone["other_kernels"].text(), "[]");
   expect_as_promised(alone, {"k.cu"}, false);
   EXPECT_EQ(fixes[1]["other_kernels"].items().size(), 2U);
+  EXPECT_THAT(kernfit("whatif k.cu --gpu sm_86 --launch-bounds k<*1>=512,2").out,
+              AllOf(HasSubstr("changes k<float, 1>"), HasSubstr("(N == 1 ? 512 : 0, N == 1 ? 2 : 0) k(")));
 }
 
 // Under -maxrregcount a small kernel takes more registers than it would by itself.
@@ -162,12 +164,13 @@ __global__ void other(float* p, int n) {{
   EXPECT_EQ(repair("")["fixes"].with("summary", cap)["verified"].text(), "true");
 }
 
-// The host compiler logs each preprocessing for sm_75, and can stand still over one edit.
+// The host compiler logs each preprocessing for sm_75, and takes a second over -G.
 TEST_F(Fixes, OtherArchitecturesWaitForTheBestAndTheSearchHasAnEnd) {
-  write_kernel("__global__ void __launch_bounds__(128) k");
+  write_file("k.cu",
+             formatted("{}__global__ void __launch_bounds__(128) k(float* p) {{ reverse(p); }}\n", reversal));
   put("g++", R"(#!/bin/sh
 case "$*" in *ARCH__=750*) grep -o 'bounds__([0-9]*\|maxnreg' k.cu >>"$(dirname "$0")/sm_75" ;; esac
-[ -e "$(dirname "$0")/hang" ] && grep -qs '(512)' k.cu && exec sleep 100
+case "$*" in *CUDACC_DEBUG*) sleep 1 ;; esac
 exec g++ "$@"
 )");
   fs::permissions("g++", fs::perms::owner_all);
@@ -176,14 +179,14 @@ exec g++ "$@"
       "--nvcc-flags=-gencode=arch=compute_86,code=sm_86 --gpu sm_86 -k k --top 1 --block ",
       fs::current_path().string());
   const JsonValue repair = answer(call + "1024");
-  EXPECT_GT(repair["rejected"].items().size(), 1U);
+  EXPECT_THAT(repair["rejected"].text(), HasSubstr("-maxrregcount"));
   EXPECT_EQ(repair["fixes"][1]["functions"][0]["max_threads"].number(), 1024);
   EXPECT_EQ(read_file("sm_75"), "bounds__(128\nbounds__(1024\n");
 
-  write_file("hang", "");
-  const JsonValue late = answer(call + "512 --time 1");
-  EXPECT_THAT(texts(late["unfinished"]), Contains("__launch_bounds__(512) on k"));
-  EXPECT_EQ(late["fixes"].items().size(), 1U);
+  fs::remove_all(cache_folder());
+  const JsonValue late = answer(call + "1024 --time 1");
+  EXPECT_EQ(late["fixes"][1]["summary"].text(), "__launch_bounds__(1024) on k");
+  EXPECT_THAT(texts(late["unfinished"]), Contains(HasSubstr("-maxrregcount")));
 }
 
 TEST_F(Fixes, NoOtherInstanceLosesItsBlock) {

@@ -89,6 +89,19 @@ __global__ void k(int* p) { step_dead(*p); *p = step_used(*p); }
               AllOf(HasSubstr("__noinline__ int step_used"), Not(HasSubstr("__noinline__ int step_dead"))));
 }
 
+TEST_F(WhatIfs, FindsWhatPointersReachInAFolderWithAnyName) {
+  put("d\xc3\xa9/k.cu", R"(struct Shape { __device__ virtual int area(int x) { return x * x; } };
+__device__ int target(int x) { return x ^ 5; }
+__device__ float unrelated(float x, float y) { return x * y; }
+__device__ int (*chosen)(int) = target;
+__device__ float (*other)(float, float) = unrelated;
+__global__ void make(Shape** shape) { *shape = new Shape; }
+extern "C" __global__ void k(Shape** shape, int* p) { *p = (*shape)->area(*p) + chosen(*p); }
+)");
+  EXPECT_THAT(kernfit("whatif d\xc3\xa9/k.cu --gpu sm_86 -k k").out,
+              AllOf(HasSubstr("of 4 inlining edits"), HasSubstr("on Shape::area"), HasSubstr("on target")));
+}
+
 TEST_F(WhatIfs, ASweepAndALinkThatBreaks) {
   take("linked_callee");
   const std::string call = "whatif render.cu shade.cu --gpu sm_86 --nvcc-flags=-rdc=true -k render_called ";
