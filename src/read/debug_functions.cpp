@@ -1,6 +1,7 @@
 #include "read/debug_functions.h"
 
 #include <algorithm>
+#include <set>
 
 #include "read/debug_context.h"
 #include "read/ptx_debug.h"
@@ -15,23 +16,27 @@ using Calls = std::unordered_map<Name, std::vector<Name>>;
 // To name a function is to call it, or else to take its address.
 Calls calls_in(const PtxText& text) {
   Calls calls;
-  std::vector<std::string_view> pointed_to = text.functions_in_tables();
+  // By prototype, which is empty for a function of another unit.
+  std::map<std::string, std::set<std::string_view>> pointed_to;
+  const auto prototypes = [&](std::string_view name) {
+    return text.prototypes_of(name).value_or(PtxText::Prototypes());
+  };
+  for (const std::string_view function : text.functions_in_tables())
+    pointed_to[prototypes(function).own].insert(function);
   for (const auto& [function, is_kernel] : text.functions()) {
     for (const PtxStatement& statement : text.body_of(function).value_or(std::vector<PtxStatement>())) {
       for (const std::string_view operand : statement.operands) {
         if (!text.functions().contains(operand)) continue;
         calls[Name(function).stable()].push_back(Name(operand).stable());
-        if (!statement.operation.starts_with("call")) pointed_to.push_back(operand);
+        if (!statement.operation.starts_with("call")) pointed_to[prototypes(operand).own].insert(operand);
       }
     }
   }
   for (const auto& [function, is_kernel] : text.functions()) {
-    const std::vector<std::string> called =
-        text.prototypes_of(function).value_or(PtxText::Prototypes()).called;
-    if (called.empty()) continue;
-    for (const std::string_view target : pointed_to) {
-      const std::optional<PtxText::Prototypes> known = text.prototypes_of(target);
-      if (!known || std::ranges::count(called, known->own) != 0)
+    const std::vector<std::string> called = prototypes(function).called;
+    for (const auto& [prototype, targets] : pointed_to) {
+      if (prototype.empty() ? called.empty() : std::ranges::count(called, prototype) == 0) continue;
+      for (const std::string_view target : targets)
         calls[Name(function).stable()].push_back(Name(target).stable());
     }
   }

@@ -11,6 +11,7 @@ namespace {
 
 using Labels = std::unordered_map<std::string_view, uint64_t>;
 
+// A value in a section.
 struct Data {
   std::string* section;
   size_t offset;
@@ -33,6 +34,11 @@ uint64_t value_of(std::string_view expression, const Labels& labels) {
     sum += negative ? -value : value;
   }
   return sum;
+}
+
+void store(const Data& data, uint64_t value) {
+  for (size_t i = 0; i < data.bytes; ++i)
+    (*data.section)[data.offset + i] = static_cast<char>(value >> (8 * i));
 }
 
 // The string that starts `text`, where a byte may be written as three octal digits.
@@ -61,7 +67,7 @@ std::string_view take_word(std::string_view& line) {
 PtxDebug read_ptx_debug(std::string_view ptx) {
   PtxDebug debug;
   Labels labels;
-  std::vector<Data> data;
+  std::vector<Data> with_labels;  // One may come after its use.
   std::string* section = nullptr;
   for (const std::string_view line : split(ptx, '\n')) {
     std::string_view rest = trimmed(line);
@@ -82,15 +88,17 @@ PtxDebug read_ptx_debug(std::string_view ptx) {
       const auto bytes =
           static_cast<size_t>(std::clamp<int64_t>(to_integer(word.substr(2)).value_or(0) / 8, 0, 8));
       for (const std::string_view expression : split(rest.substr(0, rest.find("//")), ',')) {
-        data.push_back({section, section->size(), bytes, expression});
+        const Data data{section, section->size(), bytes, expression};
         section->append(bytes, '\0');
+        if (const std::optional<int64_t> number = to_integer(expression, 0)) {
+          store(data, static_cast<uint64_t>(*number));
+        } else {
+          with_labels.push_back(data);
+        }
       }
     }
   }
-  for (const auto& [holder, offset, bytes, expression] : data) {
-    const uint64_t value = value_of(expression, labels);
-    for (size_t i = 0; i < bytes; ++i) (*holder)[offset + i] = static_cast<char>(value >> (8 * i));
-  }
+  for (const Data& data : with_labels) store(data, value_of(data.expression, labels));
   return debug;
 }
 

@@ -91,12 +91,12 @@ void note_stated_choices(Workbench& bench, const Variant& variant, Trial& trial)
 }
 
 // An edit that failed in its aim can still have changed the code, and must then stay.
-const Variant& without_ignored_edits(Workbench& bench, const Variant& variant) {
+const Variant* without_ignored_edits(Workbench& bench, const Variant& variant) {
   Edits edits = variant.edits;
   std::erase_if(edits, [&](const Edit& edit) { return !why_ignored(edit, variant, bench.survey()).empty(); });
-  if (edits.empty() || edits == variant.edits) return variant;
-  const Variant& lean = *bench.build({edits}).front();
-  return lean.original() == variant.original() ? lean : variant;
+  if (edits.empty() || edits == variant.edits) return &variant;
+  const Variant* lean = bench.build({edits}).front();
+  return lean->original() == variant.original() ? lean : &variant;
 }
 
 Trial trial_of(Workbench& bench, const Variant& variant, const WhatIfOptions& options) {
@@ -120,7 +120,7 @@ Trial trial_of(Workbench& bench, const Variant& variant, const WhatIfOptions& op
     if (trial.had_no_effect()) {
       trial.recipe = {.edits = trial.recipe.edits};
     } else if (offered) {
-      const Variant& lean = without_ignored_edits(bench, variant);
+      const Variant& lean = *without_ignored_edits(bench, variant);
       const Recipe recipe = recipe_of(lean);
       trial.recipe.patch = recipe.patch;
       trial.recipe.patch_folder = recipe.patch_folder;
