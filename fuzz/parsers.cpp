@@ -6,6 +6,7 @@
 #include "analyze/check.h"
 #include "analyze/diff.h"
 #include "analyze/explain.h"
+#include "analyze/library_names.h"
 #include "analyze/link.h"
 #include "analyze/report.h"
 #include "load/archive.h"
@@ -179,6 +180,8 @@ void words(Bytes bytes) {
   const Name name(bytes);
   for (const std::string_view form : {name.qualified(), name.bare(), name.stable().mangled()}) discard(form);
   discard(name.brief(20));
+  discard(library_version(name));
+  across_library_versions({name}, {Name("_ZN3cub17CUB_300001_SM_8606detail11EmptyKernelIvEEvv")});
   attempt([&] { Pattern(std::string(bytes)).matches(Name("_ZN2ns5scaleIfEEvPT_")); });
   attempt([&] { Dim3::parse(bytes); });
   attempt([&] { parse_size(bytes); });

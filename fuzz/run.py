@@ -25,7 +25,7 @@ COMMAND = "nvcc -dc -gencode arch=compute_86,code=[sm_86,lto_86] -Xptxas -v,-O2 
 RECIPES = [
     [
         f"nvcc -arch=sm_86 -ptx -lineinfo {CAUSES} -o ptx/causes",
-        "nvcc -arch=sm_86 -ptx -G @/tests/cases/explain/typed.cu -o ptx/typed",
+        "nvcc -arch=sm_86 -ptx -G @tests/cases/explain/typed.cu -o ptx/typed",
         "ptxas -arch=sm_86 -lineinfo ptx/causes -o debug/lines",
     ],
     [f"nvcc -arch=sm_86 -cubin -G {TABLE} -o debug/names"],
@@ -72,6 +72,7 @@ TEXTS = {
     "words": [
         "_ZN2ns5scaleIfLi4EEEvPT_RKNS_3BoxIS1_EE",
         "__nv_static_26__a1b2c3d4_4_k_cu_0123abcd__ZN37_GLOBAL__N__a1b2c3d4_4_k_cu_0123abcd4stepEi$12",
+        "_ZN3cub17CUB_200802_SM_86011EmptyKernelIvEEvv",
         "ns::scale<*>",
         "16,16,4",
         "64KiB",
