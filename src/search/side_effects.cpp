@@ -61,6 +61,27 @@ std::string harm_to(Workbench& bench, const Row& row, const Function& twin, cons
 
 }  // namespace
 
+std::set<const Function*> grid_waiting_kernels(Workbench& bench) {
+  std::vector<bool> names_a_grid;
+  for (const CompiledUnit& unit : bench.units()) {
+    names_a_grid.push_back(std::ranges::any_of(unit.own_files, [](const std::string& file) {
+      const MappedFile text(file);
+      return contains(text.bytes(), "this_grid") || contains(text.bytes(), "grid_group");
+    }));
+  }
+  std::set<const Function*> kernels;
+  if (std::ranges::count(names_a_grid, true) == 0) return kernels;
+  for (const Function* kernel : bench.baseline().kernels()) {
+    // With -rdc the wait can be in another unit.
+    const auto may_wait = [&](size_t unit) {
+      return names_a_grid[unit] || bench.units()[unit].unit->relocatable;
+    };
+    if (std::ranges::any_of(bench.units_of(*kernel), may_wait) && waits_for_grid(bench, *kernel))
+      kernels.insert(kernel);
+  }
+  return kernels;
+}
+
 std::string harm_of(Workbench& bench, const Variant& variant, const std::vector<Row>& kernels,
                     const KnownLaunches& launches, Words& conditions) {
   Findings findings;

@@ -7,6 +7,10 @@
 
 namespace kernfit {
 
+// The kernels of the baseline that wait for their whole grid, and so need all of their blocks resident.
+// Only a unit whose own files name a grid is looked into.
+std::set<const Function*> grid_waiting_kernels(Workbench& bench);
+
 struct KnownLaunches {
   const Rules& rules;
   const Patterns& named;               // The kernels that the command line gives a launch for,

@@ -17,8 +17,9 @@ int largest_block(const Function& kernel) {
 
 }  // namespace
 
-Safety::Safety(const Workload& workload, std::vector<BlockPromise> promises)
-    : workload_(workload), promises_(std::move(promises)) {
+Safety::Safety(const Workload& workload, std::vector<BlockPromise> promises,
+               std::set<const Function*> grid_waiting)
+    : workload_(workload), promises_(std::move(promises)), grid_waiting_(std::move(grid_waiting)) {
   for (const Subject& subject : workload.subjects) {
     int& seen = seen_[family_of(*subject.kernel)];
     for (const Launch& launch : subject.launches)
@@ -44,6 +45,9 @@ int Safety::kept_block(const Function& kernel) const {
 
 std::string Safety::broken_launch(const Function& before, const Function& after) const {
   if (unbounded_frames_grow(before, after)) return "has a stack without a bound, and its frames grow";
+  if (grid_waiting_.contains(&before) &&
+      loses_resident_blocks(make_row(before, gpu_for(before.module->arch)), after))
+    return "waits for its whole grid, and fewer of its blocks would fit";
   const auto subject = std::ranges::find(workload_.subjects, &before, &Subject::kernel);
   if (subject == workload_.subjects.end()) return "";
   for (const Launch& launch : subject->launches) {

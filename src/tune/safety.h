@@ -1,6 +1,7 @@
 // A launch that works today must keep working, though the program was not seen to make it.
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "support/pattern.h"
@@ -22,7 +23,8 @@ struct Harm {
 
 class Safety {
  public:
-  Safety(const Workload& workload, std::vector<BlockPromise> promises);
+  Safety(const Workload& workload, std::vector<BlockPromise> promises,
+         std::set<const Function*> grid_waiting);
 
   // The largest block of any instance that the program launched; 0 if it launched none.
   int seen_block(const Function& kernel) const;
@@ -36,6 +38,7 @@ class Safety {
 
   const Workload& workload_;
   std::vector<BlockPromise> promises_;
+  std::set<const Function*> grid_waiting_;
   std::map<std::string, int> seen_;
 };
 

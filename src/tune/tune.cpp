@@ -4,6 +4,7 @@
 
 #include "analyze/occupancy.h"
 #include "analyze/selection.h"
+#include "search/side_effects.h"
 #include "support/error.h"
 #include "toolkit/interrupt.h"
 #include "tune/confirmation.h"
@@ -179,7 +180,7 @@ Tuning tune(Station& station, const TuneOptions& options) {
   std::ranges::move(qualify(workload, bench, replays, reruns, options.tolerance, station.folder()),
                     std::back_inserter(tuning.findings));
   std::deque<Target> targets = targets_of(workload, bench, options.kernels);
-  const Safety safety(workload, options.promises);
+  const Safety safety(workload, options.promises, grid_waiting_kernels(bench));
   Judge judge(workload, safety, replays, reruns, options.tolerance);
   TuneContext context{bench, *workload.gpu, safety, judge, targets, {options.tolerance}, options.progress};
   const Clock::time_point deadline = Clock::now() + options.budget;

@@ -5,6 +5,7 @@
 #include "search/candidates.h"
 #include "search/effects.h"
 #include "search/patch.h"
+#include "search/side_effects.h"
 #include "support/text.h"
 
 namespace kernfit {
@@ -203,6 +204,15 @@ TEST_F(Variants, KeepRdcForAVariableOfAnotherUnitAndTheHostsSymbols) {
   EXPECT_THAT(build({{EditKind::whole_program}}).problem, HasSubstr("level, a variable of another unit"));
   EXPECT_THAT(objection(build({{EditKind::force_inline, device("both")}})),
               HasSubstr("would no longer export both"));
+}
+
+TEST_F(Variants, KnowWhichKernelsWaitForTheirGrid) {
+  write_file("k.cu",
+             "#include <cooperative_groups.h>\nnamespace cg = cooperative_groups;\n"
+             "__device__ void meet() { cg::this_grid().sync(); }\n__global__ void waits() { meet(); }\n"
+             "__global__ void counts(int* p) { *p = cg::this_grid().size(); }\n");
+  open({"k.cu"}, "-arch=sm_86");
+  EXPECT_THAT(grid_waiting_kernels(*bench_), ElementsAre(&kernel("waits")));
 }
 
 // The header is reached by "..", through a link, and by an absolute -I, and its name ends up in the code.

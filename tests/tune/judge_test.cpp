@@ -37,7 +37,7 @@ class Judging : public testing::Test, public Meter {
   }
 
   Candidate judged(const Variant& variant, const std::vector<BlockPromise>& promises = {}) {
-    const Safety safety(workload_, promises);
+    const Safety safety(workload_, promises, grid_waiting_);
     Judge judge(workload_, safety, *this, nullptr, 0);
     std::array<Candidate, 2> twins;
     for (Candidate& candidate : twins) judge.admit(candidate, variant, baseline_.kernels());
@@ -54,6 +54,7 @@ class Judging : public testing::Test, public Meter {
   std::deque<Variant> variants_;
   const Variant& baseline_;
   Workload workload_{&find_gpu("h100")};
+  std::set<const Function*> grid_waiting_;
   Reading reading_{.ratios = {0.8}};
   size_t measured_ = 0;
 };
@@ -81,6 +82,13 @@ TEST_F(Judging, NoPromiseExcusesALaunchThatWasSeen) {
   workload_.subjects[0].launches = {{.block = {128}, .cooperative = true}};
   EXPECT_THAT(judged(build({72, 64, 64, 64}), {{.threads = 128}}).why, HasSubstr("cooperatively"));
   EXPECT_EQ(measured_, 0);
+}
+
+TEST_F(Judging, AKernelThatWaitsForItsGridKeepsItsBlocksThoughItWasNotLaunched) {
+  const Variant& variant = build({32, 72, 64, 64});
+  EXPECT_TRUE(judged(variant, {{.threads = 128}}).meets({}));
+  grid_waiting_ = {baseline_.kernels()[1]};
+  EXPECT_THAT(judged(variant, {{.threads = 128}}).why, HasSubstr("waits for its whole grid"));
 }
 
 TEST_F(Judging, AnyChangedBitNeedsATolerance) {
