@@ -93,7 +93,7 @@ def report(title: str, ours: Timing, steps: Timing, one_by_one: float) -> float:
 def inlining(build: Build, whole: dict[str, float]) -> float:
     ours, variants = build.batch()
     compiled = [unit for variant in variants for unit in variant]
-    commands = [build.nvcc(unit, "-fatbin", "-G") for unit in variants[0]]
+    commands = [build.nvcc(unit, "-ptx", "-G") for unit in variants[0]]
     commands += [build.nvcc(unit, "-fatbin") for unit in compiled]
     title = f"{len(variants) - 1} inlining edits"
     return report(title, ours, timed(commands, CORES), sum(whole[unit] for unit in compiled))
