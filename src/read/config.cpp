@@ -176,18 +176,31 @@ KernelRule kernel_rule_in(const Setting& table, const std::optional<Launch>& def
   return rule;
 }
 
-toml::table parse(Bytes bytes, const std::string& path) {
-  std::string converted;
-  const std::string_view text = at_place([&] { return path; }, [&] { return as_utf8(bytes, converted); });
+bool is_beyond_ascii(char c) { return static_cast<signed char>(c) < 0; }
+
+// toml++ is undefined on some letters where it looks for white space, as it does in a continued string.
+void refuse_hard_lines(std::string_view text, const std::string& path) {
   int line = 0;
+  bool continued = false;
   for (const std::string_view each : split(text, '\n')) {
     ++line;
     if (std::ranges::count(each, '.') > most_dots_in_line)
       fail("{}:{}: a line may have at most {} dots", path, line, most_dots_in_line);
+    const std::string_view content = trimmed(each);
+    if (content.empty()) continue;
+    if (continued && is_beyond_ascii(content.front()))
+      fail("{}:{}: after a backslash, a line must begin with an ASCII character", path, line);
+    continued = content.ends_with('\\');
   }
-  // toml++ is undefined on some letters outside strings and comments. A "?" in their place is an error there.
+}
+
+toml::table parse(Bytes bytes, const std::string& path) {
+  std::string converted;
+  const std::string_view text = at_place([&] { return path; }, [&] { return as_utf8(bytes, converted); });
+  refuse_hard_lines(text, path);
+  // toml++ also looks for white space outside strings and comments. A "?" is a plain error there.
   std::string ascii(text);
-  std::ranges::replace_if(ascii, [](char c) { return static_cast<signed char>(c) < 0; }, '?');
+  std::ranges::replace_if(ascii, is_beyond_ascii, '?');
   try {
     if (ascii != text) std::ignore = toml::parse(ascii);
     return toml::parse(text);

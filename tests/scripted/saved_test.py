@@ -193,6 +193,7 @@ class Rules(Saved):
                 "# größer\ngröße = 1",
                 ":2: Error while parsing key-value pair: expected '=', saw a character outside",
             ),
+            ('fail_on = """a \\\n\n  über"""', ":3: after a backslash"),
             ("a" + ".a" * 100000 + " = 1", ":1: a line may have"),
         ]:
             with self.subTest(message):
