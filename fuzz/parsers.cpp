@@ -1,6 +1,7 @@
 // One libFuzzer target for each parser. KERNFIT_PARSER picks it; fuzz/run.py runs them all.
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <map>
 
 #include "analyze/check.h"
@@ -66,7 +67,8 @@ Program program_of_cubin(Bytes bytes, CubinOptions options) {
 // For the parsers that take a path.
 fs::path as_file(Bytes bytes) {
   static const fs::path path = fs::path(environment("KERNFIT_FUZZ_FOLDER")) / "input";
-  write_file(path, bytes);
+  // With write_file, LLVM would catch the signal that ends a timed run.
+  std::ofstream(path, std::ios::binary) << bytes;
   return path;
 }
 
