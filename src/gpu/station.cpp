@@ -62,7 +62,6 @@ Station::Station(const StationOptions& options)
 
 Station::~Station() {
   dismiss_replayer();
-
   std::error_code ignored;
   fs::remove_all(folder_, ignored);
 }
@@ -78,7 +77,6 @@ Words Station::launched(const Words& command) const {
 
 Words Station::worker_command(const Words& task) {
   dismiss_replayer();  // A GPU can be set to serve one process at a time.
-
   write_file(folder_ / protocol::answers_file, "");
   Words words{worker_path().string(), folder_.string()};
   words.insert(words.end(), task.begin(), task.end());
@@ -165,17 +163,18 @@ std::vector<protocol::Result> Station::replay(const std::vector<protocol::Trial>
   if (trials.empty()) return {};
   if (replayer_.valid()) submit(trials);
   // The last worker may have tired of waiting, lack these addresses, or have been stopped by Ctrl-C.
-  if (!replayer_.valid() || !await_answers()) {
+  bool stays = replayer_.valid() && await_answers();
+  if (!stays) {
     Process worker{worker_command({"replay"}), fs::current_path()};
     // A cluster's GPU is not held while the login node compiles.
     if (launcher_.empty()) write_file(folder_ / protocol::stay_file, "");
     submit(trials);
     replayer_ =
         std::async(std::launch::async, [worker = std::move(worker)] { return system_runner().run(worker); });
-    if (!await_answers()) answers_after(replayer_.get());
+    stays = await_answers();
   }
-  std::vector<protocol::Result> results = records_in<protocol::Result>(answers());
-
+  std::vector<protocol::Result> results =
+      records_in<protocol::Result>(stays ? answers() : answers_after(replayer_.get()));
   if (results.size() != trials.size())
     fail("{} of {} replays answered. A launcher must start one task", results.size(), trials.size());
   return results;

@@ -71,11 +71,15 @@ std::string why_unsound(const Reading& reading, bool other_code, double toleranc
                           "runs, or uses state that cannot be saved";
 }
 
-void try_reruns(const std::vector<Subject*>& subjects, const Variant& baseline, Meter& reruns) {
+std::vector<Entry> entries_of(const std::vector<Subject*>& subjects, const Variant& baseline) {
   std::vector<Entry> entries;
   entries.reserve(subjects.size());
   for (const Subject* subject : subjects) entries.push_back({subject, &baseline});
-  const std::vector<Reading> readings = reruns.measure(entries, Care::outputs_only);
+  return entries;
+}
+
+void try_reruns(const std::vector<Subject*>& subjects, const Variant& baseline, Meter& reruns) {
+  const std::vector<Reading> readings = reruns.measure(entries_of(subjects, baseline), Care::outputs_only);
   for (size_t i = 0; i < subjects.size(); ++i) {
     Subject& subject = *subjects[i];
     subject.own_difference = 0;
@@ -88,24 +92,24 @@ void try_reruns(const std::vector<Subject*>& subjects, const Variant& baseline, 
 
 std::vector<Finding> qualify(Workload& workload, Workbench& bench, Meter& replays, Meter* reruns,
                              double tolerance, const fs::path& folder) {
-  std::vector<Entry> entries;
-  for (const Subject& subject : workload.subjects) {
-    if (subject.unsound.empty()) entries.push_back({&subject, &bench.baseline()});
+  std::vector<Subject*> replayed;
+  for (Subject& subject : workload.subjects) {
+    if (subject.unsound.empty()) replayed.push_back(&subject);
   }
   std::vector<Subject*> editable;
-  const std::vector<Reading> readings = replays.measure_during(
-      [&] { editable = with_definitions(workload, bench); }, entries, Care::outputs_only);
+  const std::vector<Reading> readings =
+      replays.measure_during([&] { editable = with_definitions(workload, bench); },
+                             entries_of(replayed, bench.baseline()), Care::outputs_only);
   ProgramCode program(folder);
   std::vector<Finding> findings;
   Finding other_code{"other_code", Severity::warning};
-  for (Subject& subject : workload.subjects) {
+  for (size_t i = 0; i < replayed.size(); ++i) {
+    Subject& subject = *replayed[i];
     if (!subject.unsound.empty()) continue;
     const bool differs = program.differs(subject);
     if (differs) other_code.functions.push_back(subject.kernel->name);
-    const Reading& reading =
-        *(readings.begin() + (std::ranges::find(entries, &subject, &Entry::subject) - entries.begin()));
-    subject.unsound = why_unsound(reading, differs, tolerance);
-    subject.own_difference = size_of(reading.difference);
+    subject.unsound = why_unsound(readings[i], differs, tolerance);
+    subject.own_difference = size_of(readings[i].difference);
     if (subject.own_difference == 0 || !subject.unsound.empty()) continue;
     findings.push_back({"varies",
                         Severity::warning,
